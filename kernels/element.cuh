@@ -1,0 +1,44 @@
+// The C++ type behind each element_type, and the type that its arithmetic is done in.
+#pragma once
+
+#include "entry.cuh"
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+#include <type_traits>
+
+// 16-bit floats are widened to f32 for arithmetic, and rounded once on the way back.
+template <typename T>
+using wide_t = std::conditional_t<(sizeof(T) < sizeof(float)), float, T>;
+
+// Calls `make` with a value of the type that `type` names. Integers are unsigned here, because
+// unsigned sums wrap by definition and have the same bits as wrapped signed ones.
+template <typename Make>
+kernel_entry for_float_type(element_type type, Make make) {
+    switch (type) {
+    case TYPE_F16:
+        return make(__half{});
+    case TYPE_BF16:
+        return make(__nv_bfloat16{});
+    case TYPE_F32:
+        return make(float{});
+    case TYPE_F64:
+        return make(double{});
+    default:
+        return {};
+    }
+}
+
+template <typename Make>
+kernel_entry for_any_type(element_type type, Make make) {
+    if (type == TYPE_I32)
+        return make(uint32_t{});
+    return type == TYPE_I64 ? make(uint64_t{}) : for_float_type(type, make);
+}
+
+// Sixteen bytes of elements: the most that a thread loads or stores with one instruction.
+template <typename T>
+struct alignas(16) pack {
+    static constexpr int length = 16 / sizeof(T);
+    T at[length];
+};

@@ -1,0 +1,47 @@
+/* What the host needs to know of a kernel. This header and the others named .h are C; the files
+ * named .cuh and .cu are CUDA. Every kernel takes one struct, by value. */
+#ifndef KERNELS_ENTRY_H
+#define KERNELS_ENTRY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define KERNEL_EXPORT extern "C"
+#define ANYWHERE static inline __host__ __device__
+#else
+#define KERNEL_EXPORT
+#define ANYWHERE static inline
+#endif
+
+enum {
+    WARP_THREADS = 32
+};
+
+enum element_type {
+    TYPE_I32,
+    TYPE_I64,
+    TYPE_F16,
+    TYPE_BF16,
+    TYPE_F32,
+    TYPE_F64,
+    TYPE_COUNT,
+};
+
+struct xyz {
+    unsigned x, y, z;
+};
+
+/* All that tells one thread from another: CUDA's gridDim, blockDim, blockIdx and threadIdx. */
+struct thread_place {
+    struct xyz grid_dim, block_dim, block_idx, thread_idx;
+};
+
+struct kernel_entry {
+    /* The __global__ function, or NULL if there is none for the type asked for. */
+    const void *function;
+    /* One thread's work, compiled for the host. NULL if the kernel's threads cooperate. */
+    void (*on_host)(const void *args, const struct thread_place *place);
+};
+
+#endif

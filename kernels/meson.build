@@ -1,0 +1,55 @@
+nvcc_args = [
+  '-std=c++17', '-O2', '-Wno-deprecated-gpu-targets', '-Xfatbin=-compress-all',
+  # Without exceptions and guarded statics, the objects need no C++ library.
+  '-Xcompiler=-fPIC,-fno-exceptions,-fno-threadsafe-statics,-Wall,-Wextra',
+]
+if get_option('werror')
+  nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
+endif
+# For the thread bodies that `--device cpu` runs.
+if get_option('b_sanitize') not in ['none', [], ['none']]
+  nvcc_args += ['-Xcompiler=-fsanitize=address,-fsanitize=undefined']
+endif
+
+archs = get_option('gpu_archs')
+if archs.length() == 0
+  known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
+  foreach arch : ['75', '80', '86', '90', '100', '110', '120']
+    if 'sm_' + arch in known
+      archs += arch
+    endif
+  endforeach
+  archs += archs[-1] + '-ptx'
+endif
+
+targets = []
+built_for = []
+foreach arch : archs
+  number = arch.split('-')[0]
+  code = (arch.endswith('-ptx') ? 'compute_' : 'sm_') + number
+  targets += f'-gencode=arch=compute_@number@,code=@code@'
+  built_for += code
+endforeach
+
+# wgmma exists only on sm_90a. A build without Hopper gets that file with no kernels in it.
+hopper_targets = targets[0]
+if '90' in archs
+  hopper_targets = ['-gencode=arch=compute_90a,code=sm_90a', '-DWITH_SM90A']
+  built_for += 'sm_90a'
+endif
+
+kernel_objects = []
+foreach name : [
+  'hello', 'index', 'vecadd', 'average', 'pause',
+  'matmul/naive', 'matmul/tiled', 'matmul/simt', 'matmul/wgmma',
+  'matmul/repack', 'matmul/reduce', 'matmul/reference',
+]
+  kernel_objects += custom_target(
+    input: name + '.cu',
+    output: name.underscorify() + '.o',
+    depfile: name.underscorify() + '.d',
+    command: [
+      nvcc, nvcc_args, name == 'matmul/wgmma' ? hopper_targets : targets,
+      '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
+    ])
+endforeach

@@ -1,0 +1,14 @@
+#ifndef KERNELS_PAUSE_H
+#define KERNELS_PAUSE_H
+
+#include "entry.h"
+
+/* For one thread. */
+struct pause_args {
+    int64_t nanoseconds;
+    double *clock_hz; /* receives the multiprocessor's clock rate during the pause */
+};
+
+KERNEL_EXPORT struct kernel_entry pause_entry(void);
+
+#endif

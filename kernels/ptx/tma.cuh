@@ -1,0 +1,56 @@
+// The copy engine (sm_90): boxes of a matrix to and from shared memory. A box is named by its first
+// column and row. What lies outside the matrix is loaded as zeros, and not stored.
+#pragma once
+
+#include "mbarrier.cuh"
+
+struct tensor_map;
+
+namespace ptx {
+
+__device__ inline void prefetch_map(const tensor_map &map) {
+    asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
+}
+
+// The box's bytes are counted on `landed`.
+__device__ inline void load_box(void *to, const tensor_map &map, int column, int row,
+                                mbarrier &landed) {
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1, {%2, %3}], [%4];" ::"r"(shared_address(to)),
+                 "l"(&map), "r"(column), "r"(row), "r"(shared_address(&landed))
+                 : "memory");
+}
+
+// One read of L2 fills the same place, and counts on the same barrier, in each of `blocks` blocks.
+__device__ inline void load_box_for_cluster(void *to, const tensor_map &map, int column, int row,
+                                            mbarrier &landed, unsigned blocks) {
+    if (blocks == 1) {
+        load_box(to, map, column, row, landed);
+        return;
+    }
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(shared_address(to)),
+                 "l"(&map), "r"(column), "r"(row), "r"(shared_address(&landed)),
+                 "h"(uint16_t((1 << blocks) - 1))
+                 : "memory");
+}
+
+// Each thread that wrote shared memory calls this before the engine may read it.
+__device__ inline void publish_to_copy_engine() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+__device__ inline void store_box(const tensor_map &map, int column, int row, const void *from) {
+    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];\n"
+                 "cp.async.bulk.commit_group;" ::"l"(&map),
+                 "r"(column), "r"(row), "r"(shared_address(from))
+                 : "memory");
+}
+
+// Returns when at most `pending` of this thread's stores have yet to read their boxes.
+template <int pending>
+__device__ void wait_for_stores_to_read() {
+    asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(pending) : "memory");
+}
+
+} // namespace ptx

@@ -1,0 +1,21 @@
+#ifndef KERNELS_VECADD_H
+#define KERNELS_VECADD_H
+
+#include "entry.h"
+
+enum {
+    PACK_BYTES = 16
+};
+
+/* The arrays start at multiples of PACK_BYTES. */
+struct vecadd_args {
+    const void *a, *b;
+    void *c;
+    int64_t count;
+};
+
+KERNEL_EXPORT struct kernel_entry vecadd_naive_entry(enum element_type type);
+KERNEL_EXPORT struct kernel_entry vecadd_grid_stride_entry(enum element_type type);
+KERNEL_EXPORT struct kernel_entry vecadd_vector_entry(enum element_type type);
+
+#endif

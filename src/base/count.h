@@ -1,0 +1,48 @@
+/* Arithmetic on counts of elements and bytes, which are never negative. Sums and products stop at
+ * COUNT_HUGE instead of wrapping, so a size too large for anything is refused as too large. */
+#ifndef BASE_COUNT_H
+#define BASE_COUNT_H
+
+#include <stdint.h>
+
+#define COUNT_HUGE INT64_MAX
+#define COUNT_UNKNOWN (-1)
+
+#define KIB ((int64_t)1 << 10)
+#define MIB ((int64_t)1 << 20)
+#define GIB ((int64_t)1 << 30)
+
+#define LENGTH_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+static inline int64_t count_plus(int64_t a, int64_t b) {
+    int64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? COUNT_HUGE : sum;
+}
+
+static inline int64_t count_times(int64_t a, int64_t b) {
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? COUNT_HUGE : product;
+}
+
+/* How many pieces of `size` it takes to cover `count`. */
+static inline int64_t count_pieces(int64_t count, int64_t size) {
+    return count / size + (count % size != 0);
+}
+
+static inline int64_t count_round_up(int64_t count, int64_t multiple) {
+    return count_times(count_pieces(count, multiple), multiple);
+}
+
+static inline int64_t count_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t count_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t count_clamp(int64_t count, int64_t least, int64_t most) {
+    return count_min(count_max(count, least), most);
+}
+
+#endif

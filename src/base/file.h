@@ -1,0 +1,20 @@
+/* Whole reads and writes of files. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Reads until `count` bytes or the end. Returns how many, or -1 with errno set. A signal that asks
+ * cudakit to stop ends it with EINTR. */
+int64_t file_read(int descriptor, void *bytes, int64_t count);
+
+/* Writes all `count` bytes, or returns false with errno set. */
+bool file_write(int descriptor, const void *bytes, int64_t count);
+
+/* The start of a small file, such as those of /proc and /sys, as a string without its final
+ * newline. False, with an empty string, if it cannot be read. */
+bool file_read_string(const char *path, char *string, size_t capacity);
+
+#endif

@@ -1,0 +1,20 @@
+/* How much of the host's memory this process can still take. Linux grants more than it has and
+ * kills the process later, so large jobs ask here before they allocate. */
+#ifndef BASE_HOST_MEMORY_H
+#define BASE_HOST_MEMORY_H
+
+#include "base/failure.h"
+
+#include <stdint.h>
+
+/* The least of MemAvailable and the room under each enclosing cgroup's limit, as the files under
+ * `root` ("" for this machine) give them; COUNT_HUGE if none can be read. */
+int64_t host_memory_under(const char *root);
+
+/* That for this machine, and within `ulimit -v`. */
+int64_t host_memory_available(void);
+
+/* Fails with cause_out_of_memory, naming both amounts, if `needed` exceeds `available`. */
+bool memory_suffices(const char *where, int64_t needed, int64_t available, struct failure *failure);
+
+#endif

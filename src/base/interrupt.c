@@ -1,0 +1,61 @@
+#include "base/interrupt.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum {
+    PATIENCE_SECONDS = 10
+};
+
+static atomic_int arrived;
+static const char *_Atomic guarded_file;
+
+static void give_up(int number) {
+    (void)number;
+    const char *path = guarded_file;
+    if (path)
+        unlink(path);
+    interrupt_deliver();
+}
+
+static void note(int number) {
+    if (atomic_exchange(&arrived, number) == 0) {
+        signal(SIGALRM, give_up);
+        alarm(PATIENCE_SECONDS);
+    }
+}
+
+void interrupt_guard_file(const char *path) {
+    guarded_file = path;
+}
+
+static void catch_unless_ignored(int number) {
+    /* Without SA_RESTART, a read from a silent pipe returns and sees the flag. */
+    struct sigaction action = {.sa_handler = note}, before;
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(number, &action, NULL);
+}
+
+void interrupt_catch(void) {
+    catch_unless_ignored(SIGINT);
+    catch_unless_ignored(SIGTERM);
+}
+
+int interrupt_signal(void) {
+    return arrived;
+}
+
+bool keep_going(struct failure *failure) {
+    if (!arrived)
+        return true;
+    return FAIL(failure, &cause_interrupted, "stopped by %s",
+                arrived == SIGINT ? "SIGINT" : "SIGTERM");
+}
+
+void interrupt_deliver(void) {
+    if (arrived) {
+        signal(arrived, SIG_DFL);
+        raise(arrived);
+    }
+}

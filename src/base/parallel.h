@@ -1,0 +1,21 @@
+/* Host loops spread over the cores that this process may use. */
+#ifndef BASE_PARALLEL_H
+#define BASE_PARALLEL_H
+
+#include <stdint.h>
+
+enum {
+    MAX_WORKERS = 32
+};
+
+/* Handles items [first, end). `worker` is below MAX_WORKERS and rises with `first`, so results
+ * kept for each worker can be merged in order. */
+typedef void range_work(void *context, int worker, int64_t first, int64_t end);
+
+int parallel_workers(void);
+
+/* Covers [0, count) once and returns when all is done. A thread is started only for `grain` items
+ * or more; where none can be started, the caller does the work. */
+void parallel_for(int64_t count, int64_t grain, range_work *work, void *context);
+
+#endif

@@ -1,0 +1,43 @@
+/* Three sides, x first as in CUDA: a grid, a block, an array, or a place in one of them. */
+#ifndef BASE_SHAPE_H
+#define BASE_SHAPE_H
+
+#include "base/count.h"
+
+#include <stdbool.h>
+
+struct shape {
+    int64_t x, y, z;
+};
+
+#define SHAPE_UNKNOWN ((struct shape){COUNT_UNKNOWN, COUNT_UNKNOWN, COUNT_UNKNOWN})
+
+static inline struct shape shape_line(int64_t x) {
+    return (struct shape){x, 1, 1};
+}
+
+static inline int64_t shape_volume(struct shape shape) {
+    return count_times(count_times(shape.x, shape.y), shape.z);
+}
+
+static inline bool shape_equal(struct shape a, struct shape b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+/* The smallest grid of `block`s that covers `size`. */
+static inline struct shape shape_cover(struct shape size, struct shape block) {
+    return (struct shape){count_pieces(size.x, block.x), count_pieces(size.y, block.y),
+                          count_pieces(size.z, block.z)};
+}
+
+/* The place of the `index`th point of `shape`, with x running fastest. */
+static inline struct shape shape_place(struct shape shape, int64_t index) {
+    return (struct shape){index % shape.x, index / shape.x % shape.y, index / shape.x / shape.y};
+}
+
+/* The inverse of shape_place. */
+static inline int64_t shape_index(struct shape shape, struct shape place) {
+    return place.x + shape.x * (place.y + shape.y * place.z);
+}
+
+#endif

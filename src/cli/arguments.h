@@ -1,0 +1,58 @@
+/* A command line, read by getopt_long against option rows. */
+#ifndef CLI_ARGUMENTS_H
+#define CLI_ARGUMENTS_H
+
+#include "cli/option.h"
+
+enum {
+    MAX_OPTIONS = 32,
+    MAX_OPERANDS = 8,
+};
+
+/* Lists of option rows end with NULL. */
+typedef const struct option_row *const *option_list;
+
+struct argument {
+    const struct option_row *row;
+    struct option_values values; /* those typed, else the default's, else none */
+    bool given;
+    int cursor; /* which of a list's values argument_value returns */
+};
+
+struct arguments {
+    struct argument options[MAX_OPTIONS];
+    int option_count;
+    const char *operands[MAX_OPERANDS];
+    int operand_count;
+};
+
+/* Makes `rows` known to *arguments, which starts as zero. */
+void arguments_accept(struct arguments *arguments, option_list rows);
+
+/* Reads argv from its second word. It reads on past a mistake and reports the first, so that a
+ * later --json still decides how that is printed. */
+bool arguments_parse(struct arguments *arguments, int argc, char **argv, struct failure *failure);
+
+/* Replaces the row's default, for one that depends on the rest of the command line. */
+bool arguments_set_default(struct arguments *arguments, const struct option_row *row,
+                           const char *text, struct failure *failure);
+
+void arguments_free(struct arguments *arguments);
+
+/* False also for a row that was never accepted. */
+bool argument_given(const struct arguments *arguments, const struct option_row *row);
+
+/* The current value; all zero if there is none. */
+struct option_value argument_value(const struct arguments *arguments, const struct option_row *row);
+
+/* Fails if both options were given. */
+bool arguments_exclude(const struct arguments *arguments, const struct option_row *one,
+                       const struct option_row *other, struct failure *failure);
+
+/* Moves to the next combination of the values of `rows`, the last running fastest. After the last
+ * combination it returns to the first, and is false. */
+bool arguments_advance(struct arguments *arguments, option_list rows);
+
+int64_t arguments_combinations(const struct arguments *arguments, option_list rows);
+
+#endif

@@ -1,0 +1,209 @@
+#include "cli/option.h"
+
+#include "cli/hint.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct choice choice_named(const char *const *names, int index) {
+    return (struct choice){.name = names[index]};
+}
+
+void option_list_choices(const struct option_row *row, struct text *text) {
+    for (int i = 0; row->choice(i).name; i++) {
+        if (i > 0)
+            text_add(text, row->choice(i + 1).name ? ", " : " or ");
+        text_add(text, row->choice(i).name);
+    }
+}
+
+static bool among_words(const char *word, const char *words) {
+    while (words && *words) {
+        size_t length = strcspn(words, " ");
+        if (length == strlen(word) && strncasecmp(word, words, length) == 0)
+            return true;
+        words += length + (words[length] == ' ');
+    }
+    return false;
+}
+
+static bool parse_choice(const struct option_row *row, const char *string, int64_t *index,
+                         struct failure *failure) {
+    struct hint hint = {.typed = string};
+    for (int i = 0; row->choice(i).name; i++) {
+        struct choice choice = row->choice(i);
+        if (among_words(string, choice.name) || among_words(string, choice.aliases)) {
+            *index = i;
+            return true;
+        }
+        hint_offer(&hint, choice.name);
+    }
+    struct text fix = {0};
+    if (hint.nearest)
+        text_format(&fix, "Did you mean '%s'? ", hint.nearest);
+    text_add(&fix, "Choose from ");
+    option_list_choices(row, &fix);
+    failure_set(failure, &cause_usage, "--%s has no choice '%s'", row->name, string);
+    failure_set_fix(failure, "%s.", text_string(&fix));
+    text_free(&fix);
+    return false;
+}
+
+static bool within_limits(const struct option_row *row, int64_t count, struct failure *failure) {
+    if (count < row->least)
+        return FAIL(failure, &cause_usage, "--%s must be at least %" PRId64 ", not %" PRId64,
+                    row->name, row->least, count);
+    if (row->most > 0 && count > row->most)
+        return FAIL(failure, &cause_usage, "--%s must be at most %" PRId64 ", not %" PRId64,
+                    row->name, row->most, count);
+    return true;
+}
+
+static bool unreadable(const struct option_row *row, const char *string, struct failure *failure) {
+    static const char *const examples[] = {
+        [OPTION_COUNT] = "a whole number up to 2^62, such as 1000000, 1e6, 2^20 or 64K",
+        [OPTION_SHAPE] = "whole numbers joined by x, such as 256 or 16x16",
+        [OPTION_SECONDS] = "a time above zero, such as 0.5, 200ms or 10m",
+        [OPTION_RATE] = "a rate with its unit, such as 2900GB/s, 600TFLOP/s or 85%",
+    };
+    failure_set(failure, &cause_usage, "cannot read '%s' as a value of --%s", string, row->name);
+    return WITH_FIX(failure, "Give %s.", examples[row->kind]);
+}
+
+static bool parse_sides(const struct option_row *row, const char *string,
+                        struct option_value *value, struct failure *failure) {
+    if (!parse_shape(string, row->list ? "xX" : "xX,", &value->shape, &value->rank))
+        return unreadable(row, string, failure);
+    if (row->ranks && !(row->ranks >> value->rank & 1))
+        return FAIL(failure, &cause_usage, "--%s takes %s, not '%s'", row->name, row->placeholder,
+                    string);
+    return within_limits(row, value->shape.x, failure) &&
+           within_limits(row, value->shape.y, failure) &&
+           within_limits(row, value->shape.z, failure);
+}
+
+static bool parse_one(const struct option_row *row, const char *string, struct option_value *value,
+                      struct failure *failure) {
+    *value = (struct option_value){0};
+    switch (row->kind) {
+    case OPTION_FLAG:
+        return true;
+    case OPTION_TEXT:
+        value->text = string;
+        return *string || FAIL(failure, &cause_usage, "--%s is empty", row->name);
+    case OPTION_COUNT:
+        return parse_count(string, &value->count) ? within_limits(row, value->count, failure)
+                                                  : unreadable(row, string, failure);
+    case OPTION_SHAPE:
+        return parse_sides(row, string, value, failure);
+    case OPTION_SECONDS:
+        return parse_seconds(string, &value->seconds) || unreadable(row, string, failure);
+    case OPTION_RATE:
+        return parse_rate(string, &value->rate) || unreadable(row, string, failure);
+    case OPTION_CHOICE:
+        return parse_choice(row, string, &value->count, failure);
+    }
+    return false;
+}
+
+static bool append(const struct option_row *row, const struct option_value *value,
+                   struct option_values *values, struct failure *failure) {
+    if (values->count == MAX_LIST_VALUES) {
+        failure_set(failure, &cause_usage, "--%s lists more than %d values", row->name,
+                    MAX_LIST_VALUES);
+        return WITH_FIX(failure, "Use a shorter range or a larger step.");
+    }
+    struct option_value *items =
+        realloc(values->items, sizeof *items * (size_t)(values->count + 1));
+    if (!items)
+        return FAIL(failure, &cause_out_of_memory, "no memory for the values of --%s", row->name);
+    items[values->count++] = *value;
+    values->items = items;
+    return true;
+}
+
+/* A step of 0 doubles. */
+static int64_t advanced(int64_t count, int64_t step) {
+    return step ? count_plus(count, step) : count_times(count, 2);
+}
+
+static struct option_value next_in_range(struct option_value value, int64_t step) {
+    if (value.rank == 0)
+        value.count = advanced(value.count, step);
+    if (value.rank >= 1)
+        value.shape.x = advanced(value.shape.x, step);
+    if (value.rank >= 2)
+        value.shape.y = advanced(value.shape.y, step);
+    if (value.rank >= 3)
+        value.shape.z = advanced(value.shape.z, step);
+    return value;
+}
+
+static bool not_past(const struct option_value *value, const struct option_value *last) {
+    return value->count <= last->count && value->shape.x <= last->shape.x &&
+           value->shape.y <= last->shape.y && value->shape.z <= last->shape.z;
+}
+
+/* One item of a list: a value, first..last or first..last:step. Cuts `item` up. */
+static bool parse_item(const struct option_row *row, char *item, struct option_values *values,
+                       struct failure *failure) {
+    struct option_value value, last;
+    char *dots = row->kind == OPTION_CHOICE ? NULL : strstr(item, "..");
+    if (!dots)
+        return parse_one(row, item, &value, failure) && append(row, &value, values, failure);
+
+    int64_t step = 0;
+    char *colon = strchr(dots, ':');
+    *dots = '\0';
+    if (colon) {
+        *colon = '\0';
+        if (!parse_count(colon + 1, &step) || step == 0)
+            return FAIL(failure, &cause_usage,
+                        "the step of a range in --%s must be a whole number above 0, not '%s'",
+                        row->name, colon + 1);
+    }
+    if (!parse_one(row, item, &value, failure) || !parse_one(row, dots + 2, &last, failure))
+        return false;
+    bool stuck = step == 0 && value.rank == 0 && value.count == 0;
+    if (stuck || value.rank != last.rank || !not_past(&value, &last)) {
+        failure_set(failure, &cause_usage, "the range %s..%s of --%s does not rise to its end",
+                    item, dots + 2, row->name);
+        return WITH_FIX(failure, "Write 1K..8K to double, or 0..8K:512 to add a step.");
+    }
+    for (; not_past(&value, &last); value = next_in_range(value, step))
+        if (!append(row, &value, values, failure))
+            return false;
+    return true;
+}
+
+/* 1,000,000 would be the list 1, 0, 0. Nobody lists a number with a leading zero. */
+static bool has_thousands_commas(const char *string) {
+    for (const char *comma = strchr(string, ','); comma; comma = strchr(comma + 1, ','))
+        if (comma[1] == '0' && strspn(comma + 1, "0123456789") == 3)
+            return true;
+    return false;
+}
+
+bool option_parse(const struct option_row *row, const char *string, struct option_values *values,
+                  struct failure *failure) {
+    values->count = 0;
+    if (row->kind != OPTION_TEXT && has_thousands_commas(string)) {
+        failure_set(failure, &cause_usage, "--%s %s: commas make lists, not thousands", row->name,
+                    string);
+        return WITH_FIX(failure, "Write a million as 1000000, 1_000_000 or 1e6.");
+    }
+    if (!row->list) {
+        struct option_value value;
+        return parse_one(row, string, &value, failure) && append(row, &value, values, failure);
+    }
+    char *copy = strdup(string);
+    if (!copy)
+        return FAIL(failure, &cause_out_of_memory, "no memory for the values of --%s", row->name);
+    bool parsed = true;
+    for (char *rest = copy; parsed && rest;)
+        parsed = parse_item(row, strsep(&rest, ","), values, failure);
+    free(copy);
+    return parsed;
+}

@@ -1,0 +1,66 @@
+/* An option is a constant row. Parsing, help and hints all read it from here. */
+#ifndef CLI_OPTION_H
+#define CLI_OPTION_H
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "cli/values.h"
+
+enum option_kind {
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_COUNT,
+    OPTION_SHAPE,
+    OPTION_SECONDS,
+    OPTION_RATE,
+    OPTION_CHOICE,
+};
+
+struct choice {
+    const char *name;    /* NULL past the last choice */
+    const char *aliases; /* other names, separated by spaces; may be NULL */
+    const char *help;    /* may be NULL */
+};
+
+struct option_row {
+    const char *name;
+    char letter; /* 0 for none */
+    enum option_kind kind;
+    const char *placeholder; /* the value's name in the help */
+    const char *help;
+    const char *default_text; /* as a user would type it; NULL if the command works one out */
+    bool list;                /* takes a,b,c and first..last:step */
+    int64_t least, most;      /* of a count or a shape's side; a `most` of 0 is no limit */
+    unsigned ranks;           /* of a shape: bit n allows n sides; 0 allows one to three */
+    struct choice (*choice)(int index);
+};
+
+struct option_value {
+    const char *text;   /* OPTION_TEXT */
+    int64_t count;      /* OPTION_COUNT, or the index of an OPTION_CHOICE */
+    struct shape shape; /* OPTION_SHAPE, with the number of sides typed in `rank` */
+    int rank;
+    double seconds;
+    struct rate rate;
+};
+
+enum {
+    MAX_LIST_VALUES = 4096
+};
+
+struct option_values {
+    struct option_value *items; /* from malloc */
+    int count;
+};
+
+/* Replaces *values by what `string` means for `row`. `string` must outlive them. */
+bool option_parse(const struct option_row *row, const char *string, struct option_values *values,
+                  struct failure *failure);
+
+/* Adds the row's choices as "a, b or c". */
+void option_list_choices(const struct option_row *row, struct text *text);
+
+/* The choice at `index` of a NULL-terminated list of plain names. */
+struct choice choice_named(const char *const *names, int index);
+
+#endif

@@ -1,0 +1,42 @@
+/* A command is a constant row: its options, its help, and a function that fills a report. */
+#ifndef COMMANDS_COMMAND_H
+#define COMMANDS_COMMAND_H
+
+#include "cli/arguments.h"
+#include "report/print.h"
+
+enum {
+    MAX_LISTS = 3
+};
+
+struct command {
+    const char *name;
+    const char *summary;         /* one line */
+    const char *description;     /* one paragraph */
+    bool takes_files;            /* [A.npy B.npy] */
+    const char *const *examples; /* the words after "cudakit"; NULL ends them */
+
+    /* Its own lists and those that it shares with others; unused places are NULL. */
+    option_list options[MAX_LISTS];
+    const struct column *columns[MAX_LISTS];
+    size_t row_bytes;
+
+    /* False means that the command as a whole failed. Rows that went wrong on the way are entered
+     * in the report's own failure. */
+    bool (*run)(struct arguments *arguments, struct report *report, struct failure *failure);
+};
+
+/* All of them, in the order of the help; NULL ends the list. */
+extern const struct command *const commands[];
+
+/* The options of every command. */
+extern const struct option_row *const global_options[];
+extern const struct option_row device_option, help_option, version_option;
+
+enum format chosen_format(const struct arguments *arguments);
+enum colour_use chosen_colour(const struct arguments *arguments);
+
+/* Fails if two options name different formats. */
+bool format_is_consistent(const struct arguments *arguments, struct failure *failure);
+
+#endif

@@ -1,0 +1,71 @@
+#include "commands/command.h"
+
+static struct choice format_choice(int index) {
+    static const char *const names[] = {
+        [FORMAT_TABLE] = "table", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv", NULL};
+    return choice_named(names, index);
+}
+
+static struct choice colour_choice(int index) {
+    static const char *const names[] = {
+        [COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never", NULL};
+    return choice_named(names, index);
+}
+
+const struct option_row device_option = {
+    .name = "device",
+    .letter = 'd',
+    .kind = OPTION_TEXT,
+    .placeholder = "DEVICE",
+    .help =
+        "an index, a UUID or its start, a PCI address, or cpu (default $CUDAKIT_DEVICE, else 0; "
+        "info takes every GPU)",
+};
+static const struct option_row format_option = {
+    .name = "format",
+    .kind = OPTION_CHOICE,
+    .placeholder = "FORMAT",
+    .help = "how to print results",
+    .default_text = "table",
+    .choice = format_choice,
+};
+static const struct option_row json_option = {.name = "json", .help = "the same as --format json"};
+static const struct option_row csv_option = {.name = "csv", .help = "the same as --format csv"};
+static const struct option_row colour_option = {
+    .name = "color",
+    .kind = OPTION_CHOICE,
+    .placeholder = "WHEN",
+    .help = "when to use colour",
+    .default_text = "auto",
+    .choice = colour_choice,
+};
+const struct option_row help_option = {.name = "help", .letter = 'h', .help = "print help"};
+const struct option_row version_option = {
+    .name = "version",
+    .letter = 'V',
+    .help = "print the version, and the CUDA toolkit and GPU architectures built in",
+};
+
+const struct option_row *const global_options[] = {
+    &device_option, &format_option, &json_option,    &csv_option,
+    &colour_option, &help_option,   &version_option, NULL,
+};
+
+enum format chosen_format(const struct arguments *arguments) {
+    if (argument_given(arguments, &json_option))
+        return FORMAT_JSON;
+    if (argument_given(arguments, &csv_option))
+        return FORMAT_CSV;
+    return (enum format)argument_value(arguments, &format_option).count;
+}
+
+enum colour_use chosen_colour(const struct arguments *arguments) {
+    return (enum colour_use)argument_value(arguments, &colour_option).count;
+}
+
+bool format_is_consistent(const struct arguments *arguments, struct failure *failure) {
+    bool agrees = argument_value(arguments, &format_option).count == chosen_format(arguments);
+    return arguments_exclude(arguments, &json_option, &csv_option, failure) &&
+           (agrees || (arguments_exclude(arguments, &format_option, &json_option, failure) &&
+                       arguments_exclude(arguments, &format_option, &csv_option, failure)));
+}

@@ -1,0 +1,292 @@
+#include "commands/info_row.h"
+#include "commands/machine.h"
+#include "device/cpu.h"
+#include "diagnose/probe.h"
+#include "measure/peaks.h"
+#include "workloads/threads.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct option_row all_option = {.name = "all", .help = "list every property too"};
+static const struct option_row timeout_option = {
+    .name = "timeout",
+    .kind = OPTION_SECONDS,
+    .placeholder = "TIME",
+    .help = "how long to wait for the driver",
+    .default_text = "20s",
+};
+static const struct option_row *const options[] = {&all_option, &timeout_option, NULL};
+
+#define OWN(member) MEMBER(struct info_row, member)
+#define FACT(member) MEMBER_AS(#member, struct info_row, facts.member)
+#define HEALTH(member) MEMBER_AS(#member, struct info_row, health.member)
+#define PEAK(name, type)                                                                           \
+    {MEMBER_AS("peak_" name "_flop_per_s", struct info_row, peak_flop_per_s[type]),                \
+     .unit = UNIT_FLOP_PER_S, .help = "peak rate of a product in " name}
+#define PROPERTY(key, attribute, factor, its_unit, words)                                          \
+    {FACT(key), .unit = (its_unit), .help = (words)},
+#define SHAPE(key, x, y, z, words) {FACT(key), .help = (words)},
+
+static const struct column columns[] = {
+    {FACT(index), .help = "index, as CUDA numbers it"},
+    {FACT(name), .help = "name"},
+    {FACT(uuid), .help = "UUID"},
+    {FACT(pci), .help = "PCI address"},
+    {OWN(status), .unit = UNIT_STATUS, .help = "the test kernel: passed, failed or error"},
+    {OWN(reason), .help = "why it did not pass"},
+    {OWN(cause), .help = "that as a stable word"},
+    {OWN(fix), .help = "what to do about it"},
+    {OWN(compute_capability), .help = "compute capability"},
+    {OWN(architecture), .help = "architecture"},
+    {OWN(cores), .help = "f32 cores"},
+    {FACT(memory_bytes), .unit = UNIT_BYTES, .help = "global memory"},
+    {OWN(memory_free_bytes), .unit = UNIT_BYTES, .help = "memory free beside one context"},
+    {OWN(peak_bytes_per_s), .unit = UNIT_BYTES_PER_S, .help = "peak memory rate"},
+    PEAK("f16", TYPE_F16),
+    PEAK("bf16", TYPE_BF16),
+    PEAK("f32", TYPE_F32),
+    PEAK("f64", TYPE_F64),
+    // clang-format off
+    DEVICE_PROPERTIES(PROPERTY)
+    DEVICE_SHAPES(SHAPE)
+    // clang-format on
+    {FACT(compute_mode), .help = "compute mode"},
+    {OWN(peers), .help = "GPUs whose memory it can reach"},
+    {HEALTH(pcie_generation), .help = "PCIe generation now (lower when idle)"},
+    {HEALTH(pcie_width), .help = "PCIe lanes now"},
+    {HEALTH(pcie_max_generation), .help = "highest PCIe generation"},
+    {HEALTH(pcie_max_width), .help = "most PCIe lanes"},
+    {HEALTH(power_w), .help = "power in watts"},
+    {HEALTH(power_limit_w), .help = "power limit in watts"},
+    {HEALTH(temperature_c), .unit = UNIT_CELSIUS, .help = "temperature"},
+    {HEALTH(throttle_reasons), .help = "what holds the clock down"},
+    {HEALTH(ecc_corrected), .help = "corrected memory errors"},
+    {HEALTH(ecc_uncorrected), .help = "uncorrected memory errors"},
+    {HEALTH(mig_enabled), .unit = UNIT_YES_NO, .help = "MIG is on"},
+    {HEALTH(mig_instances), .help = "MIG instances"},
+    {HEALTH(other_processes), .help = "other CUDA processes on the card"},
+    {OWN(short_uuid), .table_only = true},
+    {OWN(link), .table_only = true},
+    {OWN(power), .table_only = true},
+    {0},
+};
+
+static const struct cause cause_missing_gpu = {"missing-gpu", EXIT_WRONG};
+
+/* An upload, a launch whose grid overhangs the array, and a download, all checked. */
+static bool run_test_kernel(const struct device *device, struct failure *failure) {
+    struct shape size = {61, 13, 1}, block = {16, 4, 1};
+    struct geometry geometry = {.grid = shape_cover(size, block), .block = block};
+    struct scope scope = {.device = device};
+    const struct index_record *records = index_run(&scope, geometry, size, failure);
+    bool passed = records && index_check(records, geometry, size, failure);
+    scope_close(&scope);
+    return passed;
+}
+
+static void summarise_health(struct info_row *row, struct report *report) {
+    const struct card_health *health = &row->health;
+    if (health->pcie_max_generation > 0 && health->pcie_width > 0)
+        copy_string(row->link, sizeof row->link,
+                    label_format("Gen%" PRId64 " x%" PRId64, health->pcie_max_generation,
+                                 health->pcie_width)
+                        .text);
+    if (health->power_w >= 0)
+        copy_string(row->power, sizeof row->power,
+                    (health->power_limit_w > 0
+                         ? label_format("%.0f/%.0f", health->power_w, health->power_limit_w)
+                         : label_format("%.0f", health->power_w))
+                        .text);
+    if (health->ecc_uncorrected > 0)
+        report_warn(
+            report,
+            "GPU %" PRId64
+            " has had uncorrected memory errors; reset it, and have it replaced if they return",
+            row->facts.index);
+    if (health->slowed_by_fault)
+        report_warn(report,
+                    "GPU %" PRId64 " is slowed (%s); check its cooling and its power supply",
+                    row->facts.index, health->throttle_reasons);
+}
+
+static struct info_row *add_row(const struct attempt *attempt, struct card_health health,
+                                struct report *report, struct failure *failure) {
+    const struct device_facts *facts = &attempt->facts;
+    struct info_row *row = report_add_row(report, failure);
+    if (!row)
+        return NULL;
+    row->facts = *facts;
+    row->health = health;
+    row->status = "passed";
+    row->architecture = architecture_name(facts);
+    row->cores = core_count(facts);
+    row->memory_free_bytes = attempt->free_bytes;
+    row->peak_bytes_per_s = peak_bytes_per_s(facts);
+    for (int type = 0; type < TYPE_COUNT; type++)
+        row->peak_flop_per_s[type] = peak_flop_per_s(facts, (enum element_type)type);
+    if (facts->capability > 0)
+        copy_string(
+            row->compute_capability, sizeof row->compute_capability,
+            label_format("%d.%d", (int)facts->capability / 10, (int)facts->capability % 10).text);
+    copy_string(row->short_uuid, sizeof row->short_uuid, facts->uuid);
+    for (int peer = 0, used = 0; peer < MAX_GPUS; peer++)
+        if (attempt->peers >> peer & 1)
+            used += sprintf(row->peers + used, "%s%d", used ? " " : "", peer);
+    summarise_health(row, report);
+    return row;
+}
+
+/* The cause of an attempt that did not get through, as a clause. */
+static struct failure verdict_on(const struct probe *probe, int index) {
+    struct failure verdict = probe->gpus[index].failure;
+    struct findings findings = {
+        .attempt = &probe->gpus[index], .machine = &probe->evidence, .nvml = &probe->nvml};
+    if (verdict.cause != &cause_wrong_result)
+        diagnose(&findings, &verdict);
+    return verdict;
+}
+
+static void count_gpus(const struct probe *probe, struct report *report) {
+    const struct evidence *machine = &probe->evidence;
+    bool on_bus = machine->bus_is_visible && !machine->wsl && !machine->jetson;
+    report->gpu_counts =
+        (struct report_counts){.known = true,
+                               .bus = on_bus ? machine->bus_gpu_count : COUNT_UNKNOWN,
+                               .driver = probe->nvml.count,
+                               .cuda = probe->count};
+    if (probe->nvml_hung && probe->count > 0)
+        report_warn(report,
+                    "NVML did not answer in time, so power, temperature and errors are unknown");
+}
+
+/* Seeing fewer GPUs than the bus has is normal wherever something hands them out. */
+static bool no_gpu_is_missing(const struct probe *probe, struct failure *failure) {
+    const struct evidence *machine = &probe->evidence;
+    bool rationed = machine->visible_devices || machine->container || machine->slurm_job ||
+                    machine->denial.node[0];
+    for (int i = 0; i < probe->nvml.count; i++)
+        rationed |= probe->nvml.cards[i].mig_enabled == 1;
+    int held = evidence_held_by(machine, "nvidia");
+    if (rationed || probe->selector || held <= probe->count)
+        return true;
+    failure_set(failure, &cause_missing_gpu,
+                "NVIDIA's driver holds %d GPUs on the bus, and CUDA sees only %d", held,
+                probe->count);
+    return WITH_FIX(failure, "Look for NVRM and Xid lines in 'sudo dmesg'. A GPU that has dropped "
+                             "out needs a reboot, or repair.");
+}
+
+static bool does_not_work(const struct failure *verdict, struct failure *failure) {
+    failure_set(failure, verdict->cause, "CUDA does not work here: %s", verdict->message);
+    return WITH_FIX(failure, "%s", verdict->fix);
+}
+
+static bool report_gpus(const struct probe *probe, struct report *report, struct failure *failure) {
+    int working = 0, first_broken = -1;
+    for (int index = 0; index < probe->count; index++) {
+        const struct attempt *attempt = &probe->gpus[index];
+        if (!probe_selects(probe, index))
+            continue;
+        struct info_row *row =
+            add_row(attempt, nvml_health_of(&probe->nvml, &attempt->facts), report, failure);
+        if (!row)
+            return false;
+        if (attempt->stage == STAGE_DONE) {
+            working++;
+            continue;
+        }
+        struct failure verdict = verdict_on(probe, index);
+        bool wrong = verdict.cause == &cause_wrong_result;
+        row->status = wrong ? "failed" : "error";
+        row->cause = verdict.cause->word;
+        copy_string(row->reason, sizeof row->reason, verdict.message);
+        copy_string(row->fix, sizeof row->fix, verdict.fix);
+        if (first_broken < 0 || wrong)
+            first_broken = index;
+    }
+    struct findings findings = {.attempt = &probe->gpus[count_max(first_broken, 0)],
+                                .machine = &probe->evidence,
+                                .nvml = &probe->nvml};
+    report_evidence(report, &findings);
+    if (report->row_count == 1)
+        report_device(report, &((const struct info_row *)report_row(report, 0))->facts);
+    if (first_broken < 0 && probe->count > 0)
+        return no_gpu_is_missing(probe, failure);
+
+    struct failure verdict = verdict_on(probe, (int)count_max(first_broken, 0));
+    if (working == 0)
+        return does_not_work(&verdict, failure);
+    /* Beside usable GPUs, the same cause has another exit status. */
+    report->own_cause = (struct cause){verdict.cause->word, EXIT_WRONG};
+    failure_set(failure, &report->own_cause, "GPU %d: %s", first_broken, verdict.message);
+    return WITH_FIX(failure, "%s", verdict.fix);
+}
+
+static bool report_probe(const struct probe *probe, struct report *report,
+                         struct failure *failure) {
+    report_software(report, &(struct findings){.attempt = probe->gpus,
+                                               .machine = &probe->evidence,
+                                               .nvml = &probe->nvml});
+    count_gpus(probe, report);
+    int matches = 0;
+    for (int index = 0; index < probe->count; index++)
+        matches += probe_selects(probe, index);
+    return !probe->selector || probe->count == 0 ||
+           selector_is_unique(probe->selector, matches, probe->count, failure);
+}
+
+static bool report_cpu(struct report *report, struct failure *failure) {
+    struct device device;
+    cpu_open(&device);
+    struct attempt attempt = {.facts = device.facts};
+    report_device(report, &device.facts);
+    return device_free_memory(&device, &attempt.free_bytes, failure) &&
+           run_test_kernel(&device, failure) &&
+           add_row(&attempt, health_unknown(), report, failure);
+}
+
+static bool run(struct arguments *arguments, struct report *report, struct failure *failure) {
+    report_drawing *draw =
+        argument_given(arguments, &all_option) ? info_draw_all : info_draw_summary;
+    const char *chosen = argument_value(arguments, &device_option).text;
+    struct selector selector;
+    if (chosen && !selector_parse(chosen, "--device", &selector, failure))
+        return false;
+    if (chosen && selector.kind == SELECT_CPU) {
+        report->draw = draw;
+        return report_cpu(report, failure);
+    }
+
+    struct probe *probe = calloc(1, sizeof *probe);
+    if (!probe)
+        return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
+    probe->selector = chosen ? &selector : NULL;
+    probe->timeout = argument_value(arguments, &timeout_option).seconds;
+    probe->exercise = run_test_kernel;
+    bool passed = probe_machine(probe, failure) && report_probe(probe, report, failure);
+    if (passed) {
+        report->draw = draw;
+        report->draws_failure = true;
+        passed = report_gpus(probe, report, failure);
+    }
+    free(probe);
+    return passed;
+}
+
+const struct command info_command = {
+    .name = "info",
+    .summary = "what is in this machine, and does CUDA work?",
+    .description =
+        "Describes each GPU and has it run a small kernel whose result is checked. If CUDA does "
+        "not "
+        "work, names the cause, shows the evidence and says what to do. It needs no root, changes "
+        "nothing, and finishes even if the driver hangs.",
+    .examples = (const char *const[]){"info", "info --all --device 0", "info --json", NULL},
+    .options = {options},
+    .columns = {columns},
+    .row_bytes = sizeof(struct info_row),
+    .run = run,
+};

@@ -1,0 +1,168 @@
+#include "commands/machine.h"
+
+#include "device/cpu.h"
+#include "device/gpu.h"
+#include "device/selector.h"
+#include "kernels/index.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void report_device(struct report *report, const struct device_facts *facts) {
+    struct report_device *device = &report->device;
+    device->kind = facts->is_gpu ? "gpu" : "cpu";
+    device->index = facts->index;
+    copy_string(device->name, sizeof device->name, facts->name);
+    copy_string(device->uuid, sizeof device->uuid, facts->uuid);
+    copy_string(device->pci, sizeof device->pci, facts->pci);
+}
+
+static struct label cuda_version(int version) {
+    return version > 0 ? label_format("%d.%d", version / 1000, version % 1000 / 10)
+                       : (struct label){{0}};
+}
+
+void report_software(struct report *report, const struct findings *findings) {
+    struct report_software *software = &report->software;
+    const char *module = findings->machine->module_version;
+    copy_string(software->driver, sizeof software->driver,
+                module[0] ? module : findings->nvml->driver);
+    copy_string(software->driver_cuda, sizeof software->driver_cuda,
+                cuda_version(findings->attempt->driver_api).text);
+    copy_string(software->runtime_cuda, sizeof software->runtime_cuda,
+                cuda_version(gpu_runtime_version()).text);
+}
+
+static void report_bus(struct report *report, const struct evidence *machine) {
+    const struct bus_gpu *first = &machine->bus_gpus[0];
+    if (machine->bus_gpu_count == 0) {
+        report_clue(report, "bus", "GPU on the bus", "%s",
+                    machine->bus_is_visible ? "none" : "the bus cannot be seen");
+        return;
+    }
+    struct label more = label_format(" (and %d more)", machine->bus_gpu_count - 1);
+    report_clue(report, "bus", "GPU on the bus", "%s, held by %s%s", first->address,
+                first->driver[0] ? first->driver : "no driver",
+                machine->bus_gpu_count > 1 ? more.text : "");
+    if (machine->nvswitch_count > 0)
+        report_clue(report, "nvswitches", "NVSwitches", "%d", machine->nvswitch_count);
+}
+
+static void report_library(struct report *report, const struct findings *findings) {
+    const struct driver_library *library = &findings->attempt->library;
+    if (library->state == DRIVER_UNTRIED || library->state == DRIVER_ABSENT)
+        report_clue(report, "libcuda", "libcuda", "%s",
+                    library->state == DRIVER_ABSENT ? "not found" : "did not finish loading");
+    else
+        report_clue(report, "libcuda", "libcuda", "%s%s%s%s", library->version,
+                    library->version[0] ? ", from " : "", library->path,
+                    library_path_entry(findings).text[0] ? " (on LD_LIBRARY_PATH)" : "");
+}
+
+static void report_nodes(struct report *report, const struct evidence *machine) {
+    if (machine->denial.node[0])
+        report_clue(report, "nodes", "device nodes", "%s: %s", machine->denial.node,
+                    strerror(machine->denial.error));
+    else if (machine->module_loaded)
+        report_clue(report, "nodes", "device nodes", "%d for GPUs, %snvidiactl, %snvidia-uvm",
+                    machine->gpu_node_count, machine->has_control_node ? "" : "no ",
+                    machine->has_uvm_node ? "" : "no ");
+}
+
+void report_evidence(struct report *report, const struct findings *findings) {
+    const struct evidence *machine = findings->machine;
+    const struct attempt *attempt = findings->attempt;
+    report_clue(report, "system", "system", "Linux %s%s%s%s%s", machine->kernel_release,
+                machine->wsl ? ", WSL" : "", machine->jetson ? ", Jetson" : "",
+                machine->container ? ", in a container" : "",
+                machine->lockdown ? ", locked down" : "");
+    if (!machine->wsl && !machine->jetson) {
+        report_bus(report, machine);
+        const char *version = machine->module_version[0] ? machine->module_version : "loaded";
+        report_clue(report, "kernel_module", "kernel module", "%s",
+                    machine->module_loaded ? version : "not loaded");
+    }
+    report_nodes(report, machine);
+    report_library(report, findings);
+    if (machine->visible_devices)
+        report_clue(report, "cuda_visible_devices", "CUDA_VISIBLE_DEVICES", "'%s'",
+                    machine->visible_devices);
+    if (machine->slurm_job)
+        report_clue(report, "slurm_job", "Slurm job", "%s", machine->slurm_job);
+    if (attempt->cuda_error)
+        report_clue(report, "cuda_error", "CUDA said", "%d %s", attempt->cuda_error,
+                    gpu_error_name(attempt->cuda_error));
+}
+
+/* Sets the attempt's index to the GPU that is meant. */
+static bool choose_gpu(const struct selector *selector, struct attempt *attempt,
+                       struct failure *failure) {
+    int matches = 0;
+    for (int index = 0; index < attempt->gpu_count; index++) {
+        struct device_facts facts = {.index = index};
+        struct failure of_another; /* one broken GPU must not hide the others */
+        if (selector->kind != SELECT_INDEX)
+            gpu_describe(index, &facts, &of_another);
+        if (selector_matches(selector, &facts)) {
+            attempt->facts.index = index;
+            matches++;
+        }
+    }
+    return selector_is_unique(selector, matches, attempt->gpu_count, failure);
+}
+
+/* A build that has no code for the card is better found out now than by the first kernel. */
+static bool can_load_kernels(const struct device *device, struct attempt *attempt) {
+    struct launch launch = {
+        .name = "index", .entry = index_entry(), .grid = shape_line(1), .block = shape_line(1)};
+    int64_t resident_blocks;
+    return device_admit(device, &launch, &resident_blocks, &attempt->failure) ||
+           attempt_note_failure(attempt);
+}
+
+static bool open_gpu(const struct selector *selector, struct report *report, struct device *device,
+                     struct failure *failure) {
+    struct attempt attempt = attempt_begin(0);
+    struct evidence machine;
+    struct nvml_census nvml = {.count = -1};
+    struct findings findings = {.attempt = &attempt, .machine = &machine, .nvml = &nvml};
+
+    attempt_load(&attempt);
+    bool started = attempt_start(&attempt),
+         chosen = started && choose_gpu(selector, &attempt, failure);
+    bool opened = chosen && attempt_describe(&attempt) && attempt_open(&attempt, device) &&
+                  can_load_kernels(device, &attempt);
+    evidence_gather("", &machine);
+    if (!opened || !machine.module_version[0])
+        nvml_take_census(&nvml);
+    report_software(report, &findings);
+    if (opened || (started && !chosen))
+        return opened;
+
+    struct failure verdict;
+    nvml_read_health(&nvml);
+    evidence_try_nodes("", &machine.denial);
+    diagnose(&findings, &verdict);
+    failure_set(failure, verdict.cause, "no usable GPU: %s", verdict.message);
+    return WITH_FIX(failure,
+                    "%s 'cudakit info' shows the evidence, and --device cpu runs without a GPU.",
+                    verdict.fix);
+}
+
+bool open_chosen_device(const struct arguments *arguments, struct report *report,
+                        struct device *device, struct failure *failure) {
+    const char *text = argument_value(arguments, &device_option).text, *origin = "--device";
+    if (!text) {
+        origin = "CUDAKIT_DEVICE";
+        text = getenv(origin);
+    }
+    struct selector selector;
+    if (!selector_parse(text && *text ? text : "0", origin, &selector, failure))
+        return false;
+    if (selector.kind == SELECT_CPU)
+        cpu_open(device);
+    else if (!open_gpu(&selector, report, device, failure))
+        return false;
+    report_device(report, &device->facts);
+    return true;
+}

@@ -1,0 +1,135 @@
+#include "data/array.h"
+
+#include "base/file.h"
+#include "base/host_memory.h"
+#include "base/interrupt.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LONGEST_HEADER MIB
+
+static bool cannot_read(const char *path, struct failure *failure) {
+    const char *reason = strerror(errno);
+    return keep_going(failure) &&
+           FAIL(failure, &cause_bad_input, "cannot read %s: %s", path, reason);
+}
+
+static bool truncated(const char *path, const char *part, int64_t found, int64_t expected,
+                      struct failure *failure) {
+    failure_set(failure, &cause_bad_input,
+                "%s is truncated: it has %" PRId64 " of the %" PRId64 " bytes of its %s", path,
+                found, expected, part);
+    return WITH_FIX(failure, "Copy or save it again.");
+}
+
+static bool read_part(int descriptor, const char *path, const char *part, void *bytes,
+                      int64_t count, struct failure *failure) {
+    int64_t found = file_read(descriptor, bytes, count);
+    if (found < 0)
+        return cannot_read(path, failure);
+    return found == count || truncated(path, part, found, count, failure);
+}
+
+/* Says what a file is instead, from its first bytes. */
+static bool not_npy(const char *path, const unsigned char *start, int64_t length,
+                    struct failure *failure) {
+    const char *what = "is not a .npy file", *fix = "Save the array with numpy.save.";
+    bool is_text = true;
+    for (int64_t i = 0; i < length; i++)
+        is_text &= isprint(start[i]) || isspace(start[i]);
+
+    if (length == 0) {
+        what = "is empty";
+    } else if (length >= 4 && start[0] == 'P' && start[1] == 'K' && start[2] < ' ') {
+        what = "is a zip archive, such as an .npz, not a .npy file";
+        fix = "Unpack it with unzip, and give the .npy files inside.";
+    } else if (length >= 2 && start[0] == 0x80 && start[1] <= 5) {
+        what = "is a Python pickle, not a .npy file";
+    } else if (is_text || memcmp(start, "\xef\xbb\xbf", 3) == 0) {
+        what = "is text, such as a CSV, not a .npy file";
+        fix = "Convert it, as in numpy.save('A.npy', numpy.loadtxt('A.csv', delimiter=',')).";
+    }
+    failure_set(failure, &cause_bad_input, "%s %s", path, what);
+    return WITH_FIX(failure, "%s", fix);
+}
+
+static bool read_header(int descriptor, struct array *array, struct failure *failure) {
+    const char *path = array->path;
+    unsigned char magic[NPY_MAGIC_BYTES] = {0}, version[2];
+    int64_t found = file_read(descriptor, magic, sizeof magic);
+    if (found < 0)
+        return cannot_read(path, failure);
+    if (found == 0 || memcmp(magic, NPY_MAGIC, (size_t)found) != 0)
+        return not_npy(path, magic, found, failure);
+    if (!read_part(descriptor, path, "version", version, sizeof version, failure))
+        return false;
+    if (version[0] < 1 || version[0] > 3)
+        return FAIL(failure, &cause_bad_input,
+                    "%s is in .npy format %d.%d, and cudakit reads formats 1 to 3", path,
+                    version[0], version[1]);
+
+    uint32_t length = 0;
+    if (!read_part(descriptor, path, "header length", &length, version[0] == 1 ? 2 : 4, failure))
+        return false;
+    if (length > LONGEST_HEADER)
+        return FAIL(failure, &cause_bad_input, "%s claims a header of %s, and the limit is %s",
+                    path, label_bytes(length).text, label_bytes(LONGEST_HEADER).text);
+    char *dictionary = calloc(length + 1, 1);
+    if (!dictionary)
+        return FAIL(failure, &cause_out_of_memory, "no memory for the header of %s", path);
+    bool parsed = read_part(descriptor, path, "header", dictionary, length, failure) &&
+                  npy_header_parse(dictionary, path, &array->header, failure);
+    free(dictionary);
+    return parsed;
+}
+
+static bool read_array(int descriptor, struct array *array, struct failure *failure) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return cannot_read(array->path, failure);
+    array->file_system = status.st_dev;
+    array->inode = status.st_ino;
+    if (!read_header(descriptor, array, failure))
+        return false;
+
+    array->count = npy_count(&array->header);
+    int64_t bytes = count_times(array->count, array->header.type.bytes);
+    if (bytes == COUNT_HUGE)
+        return FAIL(failure, &cause_bad_input, "%s claims the impossible shape %s", array->path,
+                    npy_shape_label(&array->header).text);
+    if (S_ISREG(status.st_mode)) {
+        int64_t left = status.st_size - lseek(descriptor, 0, SEEK_CUR);
+        if (left < bytes)
+            return truncated(array->path, "data", left, bytes, failure);
+    }
+    if (!memory_suffices("host", bytes, host_memory_available(), failure))
+        return false;
+    array->elements = malloc((size_t)bytes + 1);
+    if (!array->elements)
+        return FAIL(failure, &cause_out_of_memory, "no memory for the %s of %s",
+                    label_bytes(bytes).text, array->path);
+    return read_part(descriptor, array->path, "data", array->elements, bytes, failure);
+}
+
+bool array_load(const char *path, struct array *array, struct failure *failure) {
+    bool standard_input = strcmp(path, "-") == 0;
+    *array = (struct array){.path = standard_input ? "standard input" : path};
+    int descriptor = standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return cannot_read(path, failure);
+    bool loaded = read_array(descriptor, array, failure);
+    if (!standard_input)
+        close(descriptor);
+    return loaded;
+}
+
+void array_free(struct array *array) {
+    free(array->elements);
+    array->elements = NULL;
+}

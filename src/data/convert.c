@@ -1,0 +1,122 @@
+#include "data/convert.h"
+
+#include "base/parallel.h"
+
+/* Where the element at a position in C order lies in a file in Fortran order. */
+static int64_t fortran_position(const struct npy_header *header, int64_t position) {
+    int64_t stored = 0;
+    for (int axis = header->rank - 1; axis >= 0; axis--) {
+        stored = stored * header->sides[axis] + position % header->sides[axis];
+        position /= header->sides[axis];
+    }
+    return stored;
+}
+
+long double array_value(const struct array *array, int64_t position) {
+    const struct npy_header *header = &array->header;
+    int width = header->type.bytes;
+    if (header->fortran_order)
+        position = fortran_position(header, position);
+    const unsigned char *bytes = array->elements + position * width;
+    if (!header->big_endian)
+        return npy_load(header->type, bytes);
+    unsigned char reversed[sizeof(uint64_t)];
+    for (int i = 0; i < width; i++)
+        reversed[i] = bytes[width - 1 - i];
+    return npy_load(header->type, reversed);
+}
+
+/* Rounding to double and then to a narrower float could round twice the same way. Making the first
+ * result odd whenever it is inexact prevents that. */
+static double without_double_rounding(long double value) {
+    double near = (double)value;
+    uint64_t bits;
+    memcpy(&bits, &near, sizeof bits);
+    if (near == value || bits % 2 == 1)
+        return near;
+    return nextafter(near, value > near ? INFINITY : -INFINITY);
+}
+
+static void store(enum element_type type, void *to, int64_t index, long double value) {
+    if (dtypes[type].is_integer)
+        store_integer(type, to, index, value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value);
+    else if (isnan(value))
+        store_real(type, to, index, NAN);
+    else
+        store_real(type, to, index,
+                   type == TYPE_F64 ? (double)value : without_double_rounding(value));
+}
+
+void array_convert(const struct array *array, enum element_type type, int64_t first, int64_t count,
+                   void *to) {
+    for (int64_t i = 0; i < count; i++)
+        store(type, to, i, array_value(array, first + i));
+}
+
+/* What `value` becomes in `type`; false if it is out of range. */
+static bool held_as(enum element_type type, long double value, long double *held) {
+    if (dtypes[type].is_integer) {
+        long double end = power_of_two(dtypes[type].precision);
+        if (!(value > -end - 1 && value < end))
+            return false;
+        *held = (long double)(int64_t)value;
+        return true;
+    }
+    union {
+        uint16_t half;
+        float single;
+        double full;
+    } element;
+    store(type, &element, 0, value);
+    *held = load_real(type, &element, 0);
+    return isfinite(*held) || !isfinite(value);
+}
+
+struct surveying {
+    const struct array *array;
+    enum element_type type;
+    struct survey parts[MAX_WORKERS];
+};
+
+static const struct survey unremarkable = {.first_misfit = COUNT_UNKNOWN,
+                                           .first_rounded = COUNT_UNKNOWN};
+
+static void survey_range(void *context, int worker, int64_t first, int64_t end) {
+    struct surveying *job = context;
+    struct survey survey = unremarkable;
+    for (int64_t i = first; i < end && survey.first_misfit < 0; i++) {
+        long double value = array_value(job->array, i), held;
+        if (!held_as(job->type, value, &held)) {
+            survey.first_misfit = i;
+        } else if (isfinite(value)) {
+            if (fabsl(value) > survey.largest)
+                survey.largest = fabsl(value);
+            if (held != value && survey.rounded++ == 0)
+                survey.first_rounded = i;
+            if (held != value)
+                survey.largest_change =
+                    fmax(survey.largest_change, fabs((double)((held - value) / value)));
+        }
+    }
+    job->parts[worker] = survey;
+}
+
+struct survey array_survey(const struct array *array, enum element_type type) {
+    struct surveying job = {.array = array, .type = type};
+    for (int i = 0; i < MAX_WORKERS; i++)
+        job.parts[i] = unremarkable;
+    parallel_for(array->count, 64 * KIB, survey_range, &job);
+
+    struct survey whole = unremarkable;
+    for (int i = 0; i < MAX_WORKERS; i++) {
+        const struct survey *part = &job.parts[i];
+        if (whole.first_misfit < 0)
+            whole.first_misfit = part->first_misfit;
+        if (whole.first_rounded < 0)
+            whole.first_rounded = part->first_rounded;
+        whole.rounded += part->rounded;
+        whole.largest_change = fmax(whole.largest_change, part->largest_change);
+        whole.largest = fmaxl(whole.largest, part->largest);
+    }
+    return whole;
+}

@@ -1,0 +1,24 @@
+/* From a file's type, byte order and layout to an element type in C order. */
+#ifndef DATA_CONVERT_H
+#define DATA_CONVERT_H
+
+#include "data/array.h"
+
+/* What converting a whole array would do to it. Positions count in C order. */
+struct survey {
+    int64_t first_misfit; /* out of the type's range; COUNT_UNKNOWN if all fit */
+    int64_t first_rounded, rounded;
+    double largest_change; /* relative to the value */
+    long double largest;   /* finite magnitude */
+};
+
+struct survey array_survey(const struct array *array, enum element_type type);
+
+long double array_value(const struct array *array, int64_t position);
+
+/* Converts `count` elements from `first`. Floats round to nearest, and toward zero to become
+ * integers; uint64 wraps. Every NaN becomes the same one, which is not the poison. */
+void array_convert(const struct array *array, enum element_type type, int64_t first, int64_t count,
+                   void *to);
+
+#endif

@@ -1,0 +1,147 @@
+#include "data/npy_header.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+static void skip_space(const char **at) {
+    *at += strspn(*at, " \t\r\n");
+}
+
+/* Skips `word`, and any space before it, if it is next. */
+static bool accept(const char **at, const char *word) {
+    skip_space(at);
+    if (strncmp(*at, word, strlen(word)) != 0)
+        return false;
+    *at += strlen(word);
+    return true;
+}
+
+static bool read_string(const char **at, char *string, size_t capacity) {
+    accept(at, "u"); /* Python 2's mark on text */
+    skip_space(at);
+    const char *end = **at == '\'' || **at == '"' ? strchr(*at + 1, **at) : NULL;
+    if (!end || (size_t)(end - *at) > capacity)
+        return false;
+    copy_string(string, (size_t)(end - *at), *at + 1);
+    *at = end + 1;
+    return true;
+}
+
+static bool read_shape(const char **at, struct npy_header *header) {
+    if (!accept(at, "("))
+        return false;
+    for (header->rank = 0; !accept(at, ")"); header->rank++) {
+        if (header->rank == NPY_MAX_RANK || !isdigit((unsigned char)**at))
+            return false;
+        int64_t side = 0;
+        for (; isdigit((unsigned char)**at); ++*at)
+            side = count_plus(count_times(side, 10), **at - '0');
+        header->sides[header->rank] = side;
+        accept(at, "L"); /* Python 2's mark on long integers */
+        if (side == COUNT_HUGE || (!accept(at, ",") && **at != ')'))
+            return false;
+    }
+    return true;
+}
+
+static bool unusable_type(const char *path, const char *what, struct failure *failure) {
+    failure_set(failure, &cause_bad_input, "%s holds %s, not plain real numbers", path, what);
+    return WITH_FIX(failure, "Convert it first, as in numpy.save(name, array.astype('float32')).");
+}
+
+static bool parse_type(const char *descr, const char *path, struct npy_header *header,
+                       struct failure *failure) {
+    static const struct {
+        const char *kinds, *what;
+    } refused[] = {{"O", "pickled Python objects"},
+                   {"c", "complex numbers"},
+                   {"SUa", "strings"},
+                   {"Mm", "dates or times"},
+                   {"V", "raw bytes (as NumPy saves bfloat16)"}};
+    static const char *const known[] = {"b1", "i1", "i2", "i4", "i8", "u1",
+                                        "u2", "u4", "u8", "f2", "f4", "f8"};
+    header->big_endian = descr[0] == '>';
+    const char *code = descr + (descr[0] && strchr("<>|=", descr[0]));
+    for (int i = 0; i < LENGTH_OF(known); i++) {
+        if (strcmp(code, known[i]) == 0) {
+            header->type = (struct npy_type){(enum npy_kind)code[0], code[1] - '0'};
+            return true;
+        }
+    }
+    for (int i = 0; i < LENGTH_OF(refused); i++)
+        if (code[0] && strchr(refused[i].kinds, code[0]))
+            return unusable_type(path, refused[i].what, failure);
+    return unusable_type(path, label_format("elements of type '%s'", descr).text, failure);
+}
+
+bool npy_header_parse(const char *dictionary, const char *path, struct npy_header *header,
+                      struct failure *failure) {
+    const char *at = dictionary;
+    char key[16], descr[32];
+    bool has_descr = false, has_order = false, has_shape = false;
+    *header = (struct npy_header){0};
+
+    bool sound = accept(&at, "{");
+    while (sound && !accept(&at, "}")) {
+        sound = read_string(&at, key, sizeof key) && accept(&at, ":");
+        if (sound && strcmp(key, "descr") == 0) {
+            if (accept(&at, "["))
+                return unusable_type(path, "records with named fields", failure);
+            sound = has_descr = read_string(&at, descr, sizeof descr);
+        } else if (sound && strcmp(key, "fortran_order") == 0) {
+            header->fortran_order = accept(&at, "True");
+            sound = has_order = header->fortran_order || accept(&at, "False");
+        } else {
+            sound = has_shape = sound && strcmp(key, "shape") == 0 && read_shape(&at, header);
+        }
+        sound = sound && (accept(&at, ",") || *at == '}');
+    }
+    if (!sound || !has_descr || !has_order || !has_shape) {
+        failure_set(failure, &cause_bad_input, "%s has a damaged .npy header", path);
+        return WITH_FIX(failure, "Save the array again with numpy.save.");
+    }
+    return parse_type(descr, path, header, failure);
+}
+
+static void add_shape(const struct npy_header *header, struct text *text) {
+    text_add(text, "(");
+    for (int i = 0; i < header->rank; i++)
+        text_format(text, "%s%" PRId64, i ? ", " : "", header->sides[i]);
+    text_add(text, header->rank == 1 ? ",)" : ")");
+}
+
+void npy_header_write(const struct npy_header *header, struct text *text) {
+    enum {
+        PREAMBLE_BYTES = NPY_MAGIC_BYTES + 4,
+        ALIGNMENT = 64
+    };
+    struct text dictionary = {0};
+    text_format(&dictionary, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': ",
+                header->type.bytes == 1 ? '|' : '<', header->type.kind, header->type.bytes);
+    add_shape(header, &dictionary);
+    text_add(&dictionary, ", }");
+
+    int length = (int)count_round_up(PREAMBLE_BYTES + (int)dictionary.length + 1, ALIGNMENT) -
+                 PREAMBLE_BYTES;
+    const unsigned char version_and_length[] = {1, 0, length & 0xff, length >> 8};
+    text_add(text, NPY_MAGIC);
+    text_add_bytes(text, (const char *)version_and_length, sizeof version_and_length);
+    text_format(text, "%-*s\n", length - 1, text_string(&dictionary));
+    text->exhausted |= dictionary.exhausted;
+    text_free(&dictionary);
+}
+
+int64_t npy_count(const struct npy_header *header) {
+    int64_t count = 1;
+    for (int i = 0; i < header->rank; i++)
+        count = count_times(count, header->sides[i]);
+    return count;
+}
+
+struct label npy_shape_label(const struct npy_header *header) {
+    struct text text = {0};
+    add_shape(header, &text);
+    struct label label = label_format("%s", text_string(&text));
+    text_free(&text);
+    return label;
+}

@@ -1,0 +1,40 @@
+/* The types of number that a .npy file can hold. */
+#ifndef DATA_NPY_TYPE_H
+#define DATA_NPY_TYPE_H
+
+#include "base/label.h"
+#include "data/dtype.h"
+
+enum npy_kind {
+    NPY_BOOL = 'b',
+    NPY_SIGNED = 'i',
+    NPY_UNSIGNED = 'u',
+    NPY_FLOAT = 'f',
+};
+
+struct npy_type {
+    enum npy_kind kind;
+    int bytes;
+};
+
+/* As NumPy names it: "uint8". */
+struct label npy_type_name(struct npy_type type);
+
+/* NumPy's type for the sum of the two. */
+struct npy_type npy_promote(struct npy_type a, struct npy_type b);
+
+/* The narrowest element type that holds all of the type's values; i64 for uint64, whose sums have
+ * the same bits. */
+enum element_type npy_working_type(struct npy_type type);
+
+/* The type in which elements are saved: their own, or float32 where NumPy lacks it. */
+struct npy_type npy_type_for(enum element_type type);
+
+/* One element, in this machine's byte order. A long double holds every value exactly. */
+long double npy_load(struct npy_type type, const unsigned char *bytes);
+
+/* Converts array[index] to `type`, which is integer if and only if `from` is. Integers wrap. */
+void npy_store(struct npy_type type, unsigned char *bytes, enum element_type from,
+               const void *array, int64_t index);
+
+#endif

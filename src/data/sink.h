@@ -1,0 +1,27 @@
+/* An output .npy file that appears whole or not at all. It is written beside its destination and
+ * renamed into place. A device or a pipe, which cannot be replaced, is written directly. */
+#ifndef DATA_SINK_H
+#define DATA_SINK_H
+
+#include "data/npy_header.h"
+
+#include <limits.h>
+
+struct sink {
+    const char *path; /* NULL unless open */
+    int descriptor;
+    char destination[PATH_MAX]; /* `path` with symbolic links followed */
+    char temporary[PATH_MAX + 32];
+};
+
+/* Call this before the work, so that an unwritable path costs none. */
+bool sink_open(struct sink *sink, const char *path, struct failure *failure);
+
+/* Writes `elements` in the header's type and shape, and puts the file in place. */
+bool sink_commit(struct sink *sink, const struct npy_header *header, enum element_type type,
+                 const void *elements, struct failure *failure);
+
+/* Removes what was not committed. Harmless on a sink that is zero or failed to open. */
+void sink_close(struct sink *sink);
+
+#endif

@@ -1,0 +1,153 @@
+#include "device/cublas.h"
+
+#include "data/dtype.h"
+#include "device/cublas_abi.h"
+#include "device/gpu.h"
+#include "device/library.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static struct {
+    void *handle;
+    int (*create)(void **handle);
+    int (*operation_create)(void **operation, int compute_type, int scale_type);
+    int (*operation_destroy)(void *operation);
+    int (*layout_create)(void **layout, int type, uint64_t rows, uint64_t columns, int64_t pitch);
+    int (*layout_destroy)(void *layout);
+    int (*preference_create)(void **preference);
+    int (*preference_set)(void *preference, int attribute, const void *value, size_t bytes);
+    int (*preference_destroy)(void *preference);
+    int (*heuristics)(void *handle, void *operation, void *a, void *b, void *c, void *d,
+                      void *preference, int wanted, struct lt_heuristic *results, int *found);
+    int (*matmul)(void *handle, void *operation, const void *alpha, const void *a, void *a_layout,
+                  const void *b, void *b_layout, const void *beta, const void *c, void *c_layout,
+                  void *d, void *d_layout, const void *algorithm, void *workspace,
+                  size_t workspace_bytes, void *stream);
+} lt;
+
+static bool try_library(const char *folder, int major) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s%slibcublasLt.so.%d", folder, *folder ? "/lib64/" : "", major);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *handle = NULL;
+    if (library && library_find(library, "cublasLtCreate", &lt.create) &&
+        library_find(library, "cublasLtMatmulDescCreate", &lt.operation_create) &&
+        library_find(library, "cublasLtMatmulDescDestroy", &lt.operation_destroy) &&
+        library_find(library, "cublasLtMatrixLayoutCreate", &lt.layout_create) &&
+        library_find(library, "cublasLtMatrixLayoutDestroy", &lt.layout_destroy) &&
+        library_find(library, "cublasLtMatmulPreferenceCreate", &lt.preference_create) &&
+        library_find(library, "cublasLtMatmulPreferenceSetAttribute", &lt.preference_set) &&
+        library_find(library, "cublasLtMatmulPreferenceDestroy", &lt.preference_destroy) &&
+        library_find(library, "cublasLtMatmulAlgoGetHeuristic", &lt.heuristics) &&
+        library_find(library, "cublasLtMatmul", &lt.matmul) && lt.create(&handle) == LT_SUCCESS)
+        lt.handle = handle;
+    return lt.handle != NULL;
+}
+
+bool cublas_load(struct failure *failure) {
+    const int own = gpu_runtime_version() / 1000, majors[] = {own, own == 12 ? 13 : 12};
+    const char *const folders[] = {"", getenv("CUDA_HOME"), "/usr/local/cuda"};
+    for (int i = 0; i < LENGTH_OF(folders); i++)
+        for (int j = 0; folders[i] && j < LENGTH_OF(majors); j++)
+            if (lt.handle || try_library(folders[i], majors[j]))
+                return true;
+    failure_set(failure, &cause_unsupported, "found no usable libcublasLt.so.12 or .13");
+    return WITH_FIX(failure, "Install cuBLAS, and put its folder on LD_LIBRARY_PATH.");
+}
+
+struct cublas_product {
+    struct matmul_args args;
+    void *workspace;
+    void *operation, *a, *b, *c, *preference;
+    struct lt_heuristic candidates[CUBLAS_CANDIDATES];
+};
+
+static void destroy(void *handle) {
+    struct cublas_product *product = handle;
+    void *const layouts[] = {product->a, product->b, product->c};
+    for (int i = 0; i < LENGTH_OF(layouts); i++)
+        if (layouts[i])
+            lt.layout_destroy(layouts[i]);
+    if (product->operation)
+        lt.operation_destroy(product->operation);
+    if (product->preference)
+        lt.preference_destroy(product->preference);
+    free(product);
+}
+
+static bool lt_ok(int status, const char *attempt, struct failure *failure) {
+    return status == LT_SUCCESS ||
+           FAIL(failure, status == LT_NOT_SUPPORTED ? &cause_unsupported : &cause_cuda_error,
+                "cuBLASLt cannot %s (status %d)", attempt, status);
+}
+
+/* cuBLAS stores by columns. A matrix stored by rows is its transpose stored by columns, so the
+ * library is asked for C' = B' A', which moves no data. */
+static bool describe_matrix(void **layout, enum element_type type, int64_t rows, int64_t columns,
+                            struct failure *failure) {
+    static const int codes[TYPE_COUNT] = {[TYPE_F16] = LT_REAL_F16,
+                                          [TYPE_BF16] = LT_REAL_BF16,
+                                          [TYPE_F32] = LT_REAL_F32,
+                                          [TYPE_F64] = LT_REAL_F64};
+    return lt_ok(lt.layout_create(layout, codes[type], (uint64_t)columns, (uint64_t)rows, columns),
+                 "describe a matrix", failure);
+}
+
+static bool describe_operation(struct cublas_product *product, struct failure *failure) {
+    const struct matmul_args *args = &product->args;
+    bool wide = args->type == TYPE_F64;
+    return lt_ok(lt.operation_create(&product->operation, wide ? LT_COMPUTE_F64 : LT_COMPUTE_F32,
+                                     wide ? LT_REAL_F64 : LT_REAL_F32),
+                 "describe the product", failure) &&
+           describe_matrix(&product->a, args->type, args->m, args->k, failure) &&
+           describe_matrix(&product->b, args->type, args->k, args->n, failure) &&
+           describe_matrix(&product->c, args->type, args->m, args->n, failure);
+}
+
+static bool state_preferences(struct cublas_product *product, struct failure *failure) {
+    const uint64_t workspace_bytes = CUBLAS_WORKSPACE_BYTES;
+    /* Left alone, it may keep partial sums in a 16-bit type, which rounds more than once. */
+    const uint32_t reductions = LT_REDUCE_IN_COMPUTE_TYPE;
+    int status = lt.preference_create(&product->preference);
+    if (status == LT_SUCCESS)
+        status = lt.preference_set(product->preference, LT_PREFER_WORKSPACE_BYTES, &workspace_bytes,
+                                   sizeof workspace_bytes);
+    if (status == LT_SUCCESS && dtypes[product->args.type].bytes < 4)
+        status = lt.preference_set(product->preference, LT_PREFER_REDUCTIONS, &reductions,
+                                   sizeof reductions);
+    return lt_ok(status, "take the preferences", failure);
+}
+
+struct cublas_product *cublas_describe(struct scope *scope, const struct matmul_args *args,
+                                       void *workspace, int *candidates, struct failure *failure) {
+    struct cublas_product *product = malloc(sizeof *product);
+    if (!product) {
+        failure_set(failure, &cause_out_of_memory, "the host is out of memory");
+        return NULL;
+    }
+    *product = (struct cublas_product){.args = *args, .workspace = workspace};
+    if (!scope_adopt(scope, product, destroy, failure) || !describe_operation(product, failure) ||
+        !state_preferences(product, failure))
+        return NULL;
+    int status =
+        lt.heuristics(lt.handle, product->operation, product->b, product->a, product->c, product->c,
+                      product->preference, CUBLAS_CANDIDATES, product->candidates, candidates);
+    if (status == LT_SUCCESS && *candidates == 0)
+        status = LT_NOT_SUPPORTED;
+    return lt_ok(status, "find a kernel for this type and shape", failure) ? product : NULL;
+}
+
+bool cublas_enqueue(const struct cublas_product *product, int candidate, struct stream stream,
+                    struct failure *failure) {
+    static const float one_f32 = 1;
+    static const double one_f64 = 1, zero = 0; /* zero has the same bytes in both */
+    const struct matmul_args *args = &product->args;
+    const void *one = args->type == TYPE_F64 ? (const void *)&one_f64 : &one_f32;
+    return lt_ok(lt.matmul(lt.handle, product->operation, one, args->b, product->b, args->a,
+                           product->a, &zero, args->c, product->c, args->c, product->c,
+                           product->candidates[candidate].algorithm, product->workspace,
+                           CUBLAS_WORKSPACE_BYTES, stream.handle),
+                 "multiply", failure);
+}

@@ -1,0 +1,29 @@
+/* cuBLASLt, the rival. It comes with the toolkit and not the driver, so it is opened at run time
+ * and may be absent. */
+#ifndef DEVICE_CUBLAS_H
+#define DEVICE_CUBLAS_H
+
+#include "device/scope.h"
+#include "kernels/matmul/matmul.h"
+
+enum {
+    CUBLAS_CANDIDATES = 8
+};
+
+/* What NVIDIA recommends for Hopper, and more than older cards use. */
+#define CUBLAS_WORKSPACE_BYTES (32 * MIB)
+
+/* Fails with cause_unsupported if there is no usable library. */
+bool cublas_load(struct failure *failure);
+
+struct cublas_product;
+
+/* Asks the library's heuristics for up to CUBLAS_CANDIDATES ways to compute the product. Fails with
+ * cause_unsupported if they offer none. */
+struct cublas_product *cublas_describe(struct scope *scope, const struct matmul_args *args,
+                                       void *workspace, int *candidates, struct failure *failure);
+
+bool cublas_enqueue(const struct cublas_product *product, int candidate, struct stream stream,
+                    struct failure *failure);
+
+#endif

@@ -1,0 +1,168 @@
+/* The GPU's backend: memory, streams, events and the one launch call. */
+#include "base/label.h"
+#include "device/cpu.h"
+#include "device/cuda_call.h"
+#include "device/gpu.h"
+
+static bool acquire(enum resource kind, int64_t bytes, void **handle, struct failure *failure) {
+    cudaStream_t stream = NULL;
+    cudaEvent_t event = NULL;
+    bool created = false;
+    switch (kind) {
+    case MEMORY_PAGEABLE:
+        return cpu_backend.acquire(kind, bytes, handle, failure);
+    case MEMORY_PINNED:
+        return cuda_ok(cudaHostAlloc(handle, (size_t)bytes, cudaHostAllocDefault), failure,
+                       "pin %s of host memory", label_bytes(bytes).text);
+    case MEMORY_DEVICE:
+        return cuda_ok(cudaMalloc(handle, (size_t)bytes), failure, "allocate %s of GPU memory",
+                       label_bytes(bytes).text);
+    case RESOURCE_STREAM:
+        created = cuda_ok(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), failure,
+                          "create a stream");
+        *handle = stream;
+        break;
+    case RESOURCE_EVENT:
+        created = cuda_ok(cudaEventCreate(&event), failure, "create an event");
+        *handle = event;
+        break;
+    }
+    return created;
+}
+
+static void release(enum resource kind, void *handle) {
+    switch (kind) {
+    case MEMORY_PAGEABLE:
+        cpu_backend.release(kind, handle);
+        break;
+    case MEMORY_PINNED:
+        cudaFreeHost(handle);
+        break;
+    case MEMORY_DEVICE:
+        cudaFree(handle);
+        break;
+    case RESOURCE_STREAM:
+        cudaStreamDestroy(handle);
+        break;
+    case RESOURCE_EVENT:
+        cudaEventDestroy(handle);
+        break;
+    }
+}
+
+static bool free_memory(int64_t *bytes, struct failure *failure) {
+    size_t unused = 0, total = 0;
+    bool asked =
+        cuda_ok(cudaMemGetInfo(&unused, &total), failure, "ask how much GPU memory is free");
+    *bytes = (int64_t)unused;
+    return asked;
+}
+
+static bool admit(const struct launch *launch, int64_t *resident_blocks, struct failure *failure) {
+    const void *function = launch->entry.function;
+    struct cudaFuncAttributes attributes = {0};
+    cudaError_t error =
+        function ? cudaFuncGetAttributes(&attributes, function) : cudaErrorNoKernelImageForDevice;
+    if (!cuda_ok(error, failure, "load the kernel %s", launch->name)) {
+        if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction) {
+            failure_set(failure, &cause_unsupported, "this build has no %s kernel for this GPU",
+                        launch->name);
+            failure_set_fix(failure, "Build with this GPU's architecture in -Dgpu_archs.");
+        }
+        return false;
+    }
+    /* Above 48 KiB a kernel has to ask. The allowance only rises: rows of a sweep share it. */
+    if (launch->shared_bytes > attributes.maxDynamicSharedSizeBytes &&
+        !cuda_ok(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                      (int)launch->shared_bytes),
+                 failure, "give %s %s of shared memory", launch->name,
+                 label_bytes(launch->shared_bytes).text))
+        return false;
+
+    int blocks = 0;
+    if (!cuda_ok(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function,
+                                                               (int)shape_volume(launch->block),
+                                                               (size_t)launch->shared_bytes),
+                 failure, "work out the occupancy of %s", launch->name))
+        return false;
+    *resident_blocks = blocks;
+    return blocks > 0 || FAIL(failure, &cause_unsupported,
+                              "a block of %s of %s does not fit on a multiprocessor of this GPU",
+                              label_short_shape(launch->block).text, launch->name);
+}
+
+static struct dim3 dim3_of(struct shape shape) {
+    return (struct dim3){(unsigned)shape.x, (unsigned)shape.y, (unsigned)shape.z};
+}
+
+static bool launch_kernel(void *stream, const struct launch *launch, const void *args,
+                          struct failure *failure) {
+    enum {
+        FIRST_DRIVER_TO_RECORD_EARLY_STARTS = 12030
+    };
+    cudaLaunchAttribute attributes[2];
+    unsigned count = 0;
+    if (launch->cluster > 1)
+        attributes[count++] = (cudaLaunchAttribute){
+            .id = cudaLaunchAttributeClusterDimension,
+            .val.clusterDim = {.x = (unsigned)launch->cluster, .y = 1, .z = 1}};
+    if (launch->starts_early && gpu_driver_version() >= FIRST_DRIVER_TO_RECORD_EARLY_STARTS)
+        attributes[count++] =
+            (cudaLaunchAttribute){.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                                  .val.programmaticStreamSerializationAllowed = 1};
+
+    /* What `kernel<<<grid, block, shared_bytes, stream>>>(args)` does in CUDA C++. */
+    cudaLaunchConfig_t config = {.gridDim = dim3_of(launch->grid),
+                                 .blockDim = dim3_of(launch->block),
+                                 .dynamicSmemBytes = (size_t)launch->shared_bytes,
+                                 .stream = stream,
+                                 .attrs = attributes,
+                                 .numAttrs = count};
+    void *parameters[] = {(void *)args};
+    return cuda_ok(cudaLaunchKernelExC(&config, launch->entry.function, parameters), failure,
+                   "launch the kernel %s", launch->name);
+}
+
+static bool copy(void *stream, void *to, const void *from, int64_t bytes, struct failure *failure) {
+    cudaError_t error = cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDefault, stream);
+    return error == cudaSuccess || cuda_ok(error, failure, "copy %s", label_bytes(bytes).text);
+}
+
+static bool fill(void *stream, void *to, int byte, int64_t bytes, struct failure *failure) {
+    return cuda_ok(cudaMemsetAsync(to, byte, (size_t)bytes, stream), failure, "fill GPU memory");
+}
+
+static bool record(void *stream, struct event *event, struct failure *failure) {
+    return cuda_ok(cudaEventRecord((cudaEvent_t)event, stream), failure, "record an event");
+}
+
+static bool await(void *stream, struct event *event, struct failure *failure) {
+    return cuda_ok(cudaStreamWaitEvent(stream, (cudaEvent_t)event, 0), failure,
+                   "make a stream wait for an event");
+}
+
+static bool synchronize(void *stream, struct failure *failure) {
+    return cuda_ok(cudaStreamSynchronize(stream), failure, "finish the GPU's queued work");
+}
+
+static bool elapsed(struct event *start, struct event *end, double *seconds,
+                    struct failure *failure) {
+    float milliseconds = 0;
+    cudaError_t error = cudaEventElapsedTime(&milliseconds, (cudaEvent_t)start, (cudaEvent_t)end);
+    *seconds = milliseconds / 1e3;
+    return cuda_ok(error, failure, "read the time between two events");
+}
+
+const struct backend cuda_backend = {
+    .acquire = acquire,
+    .release = release,
+    .free_memory = free_memory,
+    .admit = admit,
+    .launch = launch_kernel,
+    .copy = copy,
+    .fill = fill,
+    .record = record,
+    .await = await,
+    .synchronize = synchronize,
+    .elapsed = elapsed,
+};

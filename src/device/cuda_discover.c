@@ -1,0 +1,102 @@
+/* Counting, describing and opening GPUs. */
+#include "base/text.h"
+#include "device/cuda_call.h"
+#include "device/gpu.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int gpu_driver_version(void) {
+    int version = 0;
+    return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
+}
+
+int gpu_runtime_version(void) {
+    return CUDART_VERSION; /* the runtime is linked in, from the toolkit that these headers are of
+                            */
+}
+
+bool gpu_count(int *count, struct failure *failure) {
+    *count = 0;
+    cudaError_t error = cudaGetDeviceCount(count);
+    return cuda_ok(error == cudaSuccess && *count == 0 ? cudaErrorNoDevice : error, failure,
+                   "start CUDA");
+}
+
+#define cudaDevAttrNoSide cudaDevAttrMax
+
+/* An attribute that this driver does not know stays unknown. */
+static int64_t attribute_of(int index, enum cudaDeviceAttr attribute, int64_t factor) {
+    int value = 1;
+    if (attribute == cudaDevAttrNoSide ||
+        cudaDeviceGetAttribute(&value, attribute, index) == cudaSuccess)
+        return value * factor;
+    cudaGetLastError();
+    return COUNT_UNKNOWN;
+}
+
+static void write_uuid(const unsigned char *bytes, struct device_facts *facts) {
+    char *at = facts->uuid + sprintf(facts->uuid, "%s", facts->is_mig ? "MIG" : "GPU");
+    for (int i = 0; i < 16; i++)
+        at +=
+            sprintf(at, "%s%02x", i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-" : "", bytes[i]);
+}
+
+static const char *compute_mode_name(int64_t mode) {
+    switch (mode) {
+    case cudaComputeModeDefault:
+        return "default";
+    case cudaComputeModeProhibited:
+        return "prohibited";
+    case cudaComputeModeExclusive:
+    case cudaComputeModeExclusiveProcess:
+        return "exclusive";
+    default:
+        return NULL;
+    }
+}
+
+bool gpu_describe(int index, struct device_facts *facts, struct failure *failure) {
+    *facts = facts_unknown();
+    facts->is_gpu = true;
+    facts->index = index;
+    struct cudaDeviceProp properties;
+    if (!cuda_ok(cudaGetDeviceProperties(&properties, index), failure,
+                 "read the properties of GPU %d", index))
+        return false;
+
+    copy_string(facts->name, sizeof facts->name, properties.name);
+    facts->is_mig = strstr(facts->name, " MIG ") != NULL;
+    write_uuid((const unsigned char *)properties.uuid.bytes, facts);
+    facts_write_pci(facts->pci, (unsigned)properties.pciDomainID, (unsigned)properties.pciBusID,
+                    (unsigned)properties.pciDeviceID);
+    facts->capability = 10 * properties.major + properties.minor;
+    facts->memory_bytes = (int64_t)properties.totalGlobalMem;
+    facts->compute_mode = compute_mode_name(attribute_of(index, cudaDevAttrComputeMode, 1));
+
+#define ASK_COUNT(key, attribute, factor, ...)                                                     \
+    facts->key = attribute_of(index, cudaDevAttr##attribute, factor);
+#define ASK_SHAPE(key, x, y, z, ...)                                                               \
+    facts->key = (struct shape){attribute_of(index, cudaDevAttr##x, 1),                            \
+                                attribute_of(index, cudaDevAttr##y, 1),                            \
+                                attribute_of(index, cudaDevAttr##z, 1)};
+    DEVICE_PROPERTIES(ASK_COUNT)
+    DEVICE_SHAPES(ASK_SHAPE)
+    return true;
+}
+
+bool gpu_reaches_peer(int from, int to) {
+    int reaches = 0;
+    return cudaDeviceCanAccessPeer(&reaches, from, to) == cudaSuccess && reaches;
+}
+
+bool gpu_open(const struct device_facts *facts, struct device *device, struct failure *failure) {
+    *device = (struct device){.backend = &cuda_backend, .facts = *facts};
+    return cuda_ok(cudaSetDevice((int)facts->index), failure, "make a context on GPU %d",
+                   (int)facts->index);
+}
+
+bool gpu_reserve_printf(int64_t bytes, struct failure *failure) {
+    return cuda_ok(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, (size_t)bytes), failure,
+                   "enlarge the buffer of device printf");
+}

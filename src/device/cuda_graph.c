@@ -1,0 +1,33 @@
+/* Recordings, as CUDA graphs. */
+#include "device/cuda_call.h"
+#include "device/gpu.h"
+
+static void destroy(void *recording) {
+    cudaGraphExecDestroy(recording);
+}
+
+struct recording *gpu_record(struct scope *scope, struct stream stream, queue_work *work,
+                             void *context, int64_t times, struct failure *failure) {
+    if (!cuda_ok(cudaStreamBeginCapture(stream.handle, cudaStreamCaptureModeThreadLocal), failure,
+                 "start recording a graph"))
+        return NULL;
+    bool sound = true;
+    for (int64_t i = 0; sound && i < times; i++)
+        sound = work(context, failure);
+
+    cudaGraph_t graph = NULL;
+    cudaGraphExec_t ready = NULL;
+    cudaError_t ended = cudaStreamEndCapture(stream.handle, &graph);
+    sound = sound && cuda_ok(ended, failure, "record a graph") &&
+            cuda_ok(cudaGraphInstantiate(&ready, graph, 0), failure, "prepare a graph") &&
+            scope_adopt(scope, ready, destroy, failure) &&
+            cuda_ok(cudaGraphUpload(ready, stream.handle), failure, "upload a graph");
+    if (graph)
+        cudaGraphDestroy(graph);
+    return sound ? (struct recording *)ready : NULL;
+}
+
+bool gpu_replay(struct stream stream, struct recording *recording, struct failure *failure) {
+    return cuda_ok(cudaGraphLaunch((cudaGraphExec_t)recording, stream.handle), failure,
+                   "launch a graph");
+}

@@ -1,0 +1,105 @@
+/* A place to run kernels: a GPU through the CUDA runtime, or the host. Work is queued on a stream,
+ * and is finished only once the stream has been synchronised. A process uses one device. */
+#ifndef DEVICE_DEVICE_H
+#define DEVICE_DEVICE_H
+
+#include "device/launch.h"
+
+enum resource {
+    MEMORY_PINNED,
+    MEMORY_PAGEABLE,
+    MEMORY_DEVICE,
+    RESOURCE_STREAM,
+    RESOURCE_EVENT,
+};
+
+struct event; /* a point in a stream, and the time at which the device passed it */
+
+/* What the GPU and the CPU each implement. The functions below say what these do. */
+struct backend {
+    bool (*acquire)(enum resource kind, int64_t bytes, void **handle, struct failure *failure);
+    void (*release)(enum resource kind, void *handle);
+    bool (*free_memory)(int64_t *bytes, struct failure *failure);
+    bool (*admit)(const struct launch *launch, int64_t *resident_blocks, struct failure *failure);
+    bool (*launch)(void *stream, const struct launch *launch, const void *args,
+                   struct failure *failure);
+    bool (*copy)(void *stream, void *to, const void *from, int64_t bytes, struct failure *failure);
+    bool (*fill)(void *stream, void *to, int byte, int64_t bytes, struct failure *failure);
+    bool (*record)(void *stream, struct event *event, struct failure *failure);
+    bool (*await)(void *stream, struct event *event, struct failure *failure);
+    bool (*synchronize)(void *stream, struct failure *failure);
+    bool (*elapsed)(struct event *start, struct event *end, double *seconds,
+                    struct failure *failure);
+};
+
+struct device {
+    const struct backend *backend;
+    struct device_facts facts;
+};
+
+struct stream {
+    const struct backend *backend;
+    void *handle;
+};
+
+static inline bool device_free_memory(const struct device *device, int64_t *bytes,
+                                      struct failure *failure) {
+    return device->backend->free_memory(bytes, failure);
+}
+
+/* Readies a kernel for `launch`, and says how many of its blocks a multiprocessor holds at once
+ * (COUNT_UNKNOWN on the host). Fails with cause_usage for a shape past the device's limits, and
+ * with cause_unsupported if this device, or this build, cannot run the kernel. */
+static inline bool device_admit(const struct device *device, const struct launch *launch,
+                                int64_t *resident_blocks, struct failure *failure) {
+    return block_within_limits(&device->facts, launch->block, failure) &&
+           grid_within_limits(&device->facts, launch->grid, failure) &&
+           device->backend->admit(launch, resident_blocks, failure);
+}
+
+/* `args` is the kernel's struct, and is copied. */
+static inline bool stream_launch(struct stream stream, const struct launch *launch,
+                                 const void *args, struct failure *failure) {
+    return stream.backend->launch(stream.handle, launch, args, failure);
+}
+
+/* Between any two kinds of memory. */
+static inline bool stream_copy(struct stream stream, void *to, const void *from, int64_t bytes,
+                               struct failure *failure) {
+    return bytes == 0 || stream.backend->copy(stream.handle, to, from, bytes, failure);
+}
+
+/* Of device memory. */
+static inline bool stream_fill(struct stream stream, void *to, int byte, int64_t bytes,
+                               struct failure *failure) {
+    return bytes == 0 || stream.backend->fill(stream.handle, to, byte, bytes, failure);
+}
+
+static inline bool stream_record(struct stream stream, struct event *event,
+                                 struct failure *failure) {
+    return stream.backend->record(stream.handle, event, failure);
+}
+
+/* Holds the stream's later work until `event`, as last recorded, has been passed. */
+static inline bool stream_await(struct stream stream, struct event *event,
+                                struct failure *failure) {
+    return stream.backend->await(stream.handle, event, failure);
+}
+
+static inline bool stream_synchronize(struct stream stream, struct failure *failure) {
+    return stream.backend->synchronize(stream.handle, failure);
+}
+
+/* A copy that is complete on return. */
+static inline bool stream_copy_now(struct stream stream, void *to, const void *from, int64_t bytes,
+                                   struct failure *failure) {
+    return stream_copy(stream, to, from, bytes, failure) && stream_synchronize(stream, failure);
+}
+
+/* Both events must have been passed. */
+static inline bool stream_elapsed(struct stream stream, struct event *start, struct event *end,
+                                  double *seconds, struct failure *failure) {
+    return stream.backend->elapsed(start, end, seconds, failure);
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* Which libcuda.so.1 the loader finds: the same one that the CUDA runtime gets. */
+#ifndef DEVICE_DRIVER_H
+#define DEVICE_DRIVER_H
+
+enum driver_state {
+    DRIVER_UNTRIED,
+    DRIVER_ABSENT,
+    DRIVER_UNLOADABLE,
+    DRIVER_HOLLOW, /* loads, but has no CUDA in it */
+    DRIVER_LOADED,
+};
+
+struct driver_library {
+    enum driver_state state;
+    char path[512];      /* as found */
+    char real_path[512]; /* with links followed */
+    char version[32];    /* from the real file's name, as 580.178.04; may be empty */
+    char complaint[256]; /* the loader's, if it is unloadable */
+};
+
+void driver_library_inspect(struct driver_library *library);
+
+#endif

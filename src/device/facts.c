@@ -1,0 +1,26 @@
+#include "device/facts.h"
+
+#include <stdio.h>
+
+void facts_write_pci(char pci[24], unsigned domain, unsigned bus, unsigned device) {
+    snprintf(pci, 24, "%04x:%02x:%02x.0", domain, bus & 0xff, device & 0xff);
+}
+
+struct device_facts facts_unknown(void) {
+    struct device_facts facts = {
+        .index = COUNT_UNKNOWN, .capability = COUNT_UNKNOWN, .memory_bytes = COUNT_UNKNOWN};
+#define CLEAR_COUNT(key, ...) facts.key = COUNT_UNKNOWN;
+#define CLEAR_SHAPE(key, ...) facts.key = SHAPE_UNKNOWN;
+    DEVICE_PROPERTIES(CLEAR_COUNT)
+    DEVICE_SHAPES(CLEAR_SHAPE)
+    return facts;
+}
+
+struct device_facts facts_of_any_device(void) {
+    struct device_facts facts = facts_unknown();
+    facts.warp_size = 32;
+    facts.max_threads_per_block = 1024;
+    facts.max_block = (struct shape){1024, 1024, 64};
+    facts.max_grid = (struct shape){INT32_MAX, 65535, 65535};
+    return facts;
+}

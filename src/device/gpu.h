@@ -1,0 +1,51 @@
+/* Finding and opening GPUs, and what only a GPU can do. */
+#ifndef DEVICE_GPU_H
+#define DEVICE_GPU_H
+
+#include "device/scope.h"
+#include "kernels/matmul/wgmma.h"
+
+/* As CUDA counts them, 13000 for 13.0; 0 if there is no driver. Asking loads the driver. */
+int gpu_driver_version(void);
+int gpu_runtime_version(void);
+
+/* The CUDA error behind the latest failure in this thread; 0 if there has been none. */
+int gpu_last_error(void);
+
+/* "cudaErrorNoDevice" for 100. Needs no driver. */
+const char *gpu_error_name(int error);
+
+bool gpu_count(int *count, struct failure *failure);
+
+/* Needs no context on the GPU, so it works on one that is busy. */
+bool gpu_describe(int index, struct device_facts *facts, struct failure *failure);
+
+/* Whether GPU `from` can reach the memory of GPU `to`. */
+bool gpu_reaches_peer(int from, int to);
+
+/* Makes the context. */
+bool gpu_open(const struct device_facts *facts, struct device *device, struct failure *failure);
+
+/* Device printf drops what overflows its buffer. Call this before the first launch. */
+bool gpu_reserve_printf(int64_t bytes, struct failure *failure);
+
+/* Queued work, recorded once and replayed with no gaps left by the host: a CUDA graph. */
+struct recording;
+typedef bool queue_work(void *context, struct failure *failure);
+
+/* Records `times` calls of `work`, which queues on `stream`. Nothing runs. */
+struct recording *gpu_record(struct scope *scope, struct stream stream, queue_work *work,
+                             void *context, int64_t times, struct failure *failure);
+bool gpu_replay(struct stream stream, struct recording *recording, struct failure *failure);
+
+struct mapped_matrix {
+    const void *start;
+    enum element_type type;
+    int64_t rows, columns, pitch_bytes;
+    int box_rows; /* a box is SWIZZLE_BYTES wide */
+};
+
+bool gpu_map_matrix(const struct mapped_matrix *matrix, struct tensor_map *map,
+                    struct failure *failure);
+
+#endif

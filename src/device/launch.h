@@ -1,0 +1,24 @@
+/* One launch of one kernel. What a command prints is read from the same struct that is launched. */
+#ifndef DEVICE_LAUNCH_H
+#define DEVICE_LAUNCH_H
+
+#include "base/failure.h"
+#include "device/facts.h"
+#include "kernels/entry.h"
+
+struct launch {
+    const char *name; /* for messages */
+    struct kernel_entry entry;
+    struct shape grid, block;
+    int64_t shared_bytes; /* dynamic */
+    int cluster;          /* blocks along x in a cluster; 0 or 1 for none */
+    bool starts_early;    /* see kernels/ptx/overlap.cuh */
+};
+
+/* Each fails with cause_usage, naming the limit and the value. */
+bool block_within_limits(const struct device_facts *facts, struct shape block,
+                         struct failure *failure);
+bool grid_within_limits(const struct device_facts *facts, struct shape grid,
+                        struct failure *failure);
+
+#endif

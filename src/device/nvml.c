@@ -1,0 +1,213 @@
+#include "device/nvml.h"
+
+#include "base/label.h"
+#include "base/text.h"
+#include "device/library.h"
+
+#include <math.h>
+
+enum {
+    NVML_OK = 0,
+    NVML_NEEDS_MORE_ROOM = 7,
+    NVML_CORE_SENSOR = 0,
+    NVML_CORRECTED = 0,
+    NVML_UNCORRECTED = 1,
+    NVML_SINCE_LOADING = 0,
+};
+
+struct nvml_pci {
+    char old_text[16];
+    unsigned domain, bus, device, device_id, subsystem_id;
+    char text[32];
+};
+
+static void *library;
+static void *handles[MAX_GPUS];
+
+/* Declares `call` as the library's function of that name and parameters, or NULL. */
+#define FIND(name, ...)                                                                            \
+    int (*call)(__VA_ARGS__);                                                                      \
+    library_find(library, name, (void *)&call)
+
+struct card_health health_unknown(void) {
+    const int64_t unknown = COUNT_UNKNOWN;
+    return (struct card_health){.power_w = NAN,
+                                .power_limit_w = NAN,
+                                .temperature_c = unknown,
+                                .ecc_corrected = unknown,
+                                .ecc_uncorrected = unknown,
+                                .mig_enabled = unknown,
+                                .mig_instances = unknown,
+                                .other_processes = unknown,
+                                .pcie_generation = unknown,
+                                .pcie_width = unknown,
+                                .pcie_max_generation = unknown,
+                                .pcie_max_width = unknown};
+}
+
+static int64_t number(const char *name, void *card) {
+    FIND(name, void *, unsigned *);
+    unsigned value = 0;
+    return call && call(card, &value) == NVML_OK ? (int64_t)value : COUNT_UNKNOWN;
+}
+
+static double watts(const char *name, void *card) {
+    int64_t milliwatts = number(name, card);
+    return milliwatts < 0 ? NAN : (double)milliwatts / 1000;
+}
+
+static int64_t temperature(void *card) {
+    FIND("nvmlDeviceGetTemperature", void *, int, unsigned *);
+    unsigned value = 0;
+    return call && call(card, NVML_CORE_SENSOR, &value) == NVML_OK ? (int64_t)value : COUNT_UNKNOWN;
+}
+
+static int64_t ecc_errors(void *card, int kind) {
+    FIND("nvmlDeviceGetTotalEccErrors", void *, int, int, unsigned long long *);
+    unsigned long long count = 0;
+    return call && call(card, kind, NVML_SINCE_LOADING, &count) == NVML_OK ? (int64_t)count
+                                                                           : COUNT_UNKNOWN;
+}
+
+static int64_t process_count(void *card) {
+    static const char *const names[] = {"nvmlDeviceGetComputeRunningProcesses_v3",
+                                        "nvmlDeviceGetComputeRunningProcesses_v2"};
+    enum {
+        MOST_PROCESSES = 512,
+        WORDS_A_PROCESS = 4
+    };
+    uint64_t list[MOST_PROCESSES * WORDS_A_PROCESS];
+    for (int i = 0; i < LENGTH_OF(names); i++) {
+        FIND(names[i], void *, unsigned *, void *);
+        unsigned count = MOST_PROCESSES;
+        int status = call ? call(card, &count, list) : -1;
+        if (status == NVML_OK || status == NVML_NEEDS_MORE_ROOM)
+            return count;
+    }
+    return COUNT_UNKNOWN;
+}
+
+static void read_throttling(void *card, struct card_health *health) {
+    static const struct {
+        unsigned long long bit;
+        const char *word;
+        bool is_fault;
+    } reasons[] = {{0x02, "clock-setting", false}, {0x04, "power-cap", false},
+                   {0x08, "hardware", true},       {0x10, "sync-boost", false},
+                   {0x20, "thermal", true},        {0x40, "hardware-thermal", true},
+                   {0x80, "power-brake", true}};
+    FIND("nvmlDeviceGetCurrentClocksEventReasons", void *, unsigned long long *);
+    if (!call)
+        library_find(library, "nvmlDeviceGetCurrentClocksThrottleReasons", (void *)&call);
+    unsigned long long bits = 0;
+    if (!call || call(card, &bits) != NVML_OK)
+        return;
+    struct label words = {{0}};
+    for (int i = 0; i < LENGTH_OF(reasons); i++) {
+        if (bits & reasons[i].bit) {
+            words = label_format("%s%s%s", words.text, words.text[0] ? "," : "", reasons[i].word);
+            health->slowed_by_fault |= reasons[i].is_fault;
+        }
+    }
+    copy_string(health->throttle_reasons, sizeof health->throttle_reasons,
+                words.text[0] ? words.text : "none");
+}
+
+static int64_t mig_instances(void *card) {
+    FIND("nvmlDeviceGetMigDeviceHandleByIndex", void *, unsigned, void **);
+    int64_t places = number("nvmlDeviceGetMaxMigDeviceCount", card), count = 0;
+    for (unsigned place = 0; call && place < places; place++) {
+        void *instance;
+        count += call(card, place, &instance) == NVML_OK;
+    }
+    return call && places >= 0 ? count : COUNT_UNKNOWN;
+}
+
+static void read_mig(void *card, struct card_health *health) {
+    FIND("nvmlDeviceGetMigMode", void *, unsigned *, unsigned *);
+    unsigned current = 0, pending = 0;
+    if (call && call(card, &current, &pending) == NVML_OK)
+        health->mig_enabled = current != 0;
+    if (health->mig_enabled == 1)
+        health->mig_instances = mig_instances(card);
+}
+
+static void read_uuid(void *card, struct card_health *health) {
+    FIND("nvmlDeviceGetUUID", void *, char *, unsigned);
+    char uuid[96];
+    if (call && call(card, uuid, sizeof uuid) == NVML_OK)
+        copy_string(health->uuid, sizeof health->uuid, uuid);
+}
+
+static void read_pci(void *card, struct card_health *health) {
+    FIND("nvmlDeviceGetPciInfo_v3", void *, struct nvml_pci *);
+    struct nvml_pci pci;
+    if (call && call(card, &pci) == NVML_OK)
+        facts_write_pci(health->pci, pci.domain, pci.bus, pci.device);
+}
+
+static bool start(struct nvml_census *census) {
+    int (*initialise)(void), (*count_cards)(unsigned *), (*version)(char *, unsigned);
+    unsigned count = 0;
+    char text[96];
+    if (!library_find(library, "nvmlInit_v2", (void *)&initialise) || initialise() != NVML_OK)
+        return false;
+    if (library_find(library, "nvmlSystemGetDriverVersion", (void *)&version) &&
+        version(text, sizeof text) == NVML_OK)
+        copy_string(census->driver, sizeof census->driver, text);
+    if (!library_find(library, "nvmlDeviceGetCount_v2", (void *)&count_cards) ||
+        count_cards(&count) != NVML_OK)
+        return false;
+    census->count = (int)count_min(count, MAX_GPUS);
+    return true;
+}
+
+void nvml_take_census(struct nvml_census *census) {
+    library = dlopen("libnvidia-ml.so.1", RTLD_LAZY | RTLD_LOCAL);
+    *census = (struct nvml_census){.loaded = library != NULL, .count = -1};
+    if (!library || !start(census))
+        return;
+    FIND("nvmlDeviceGetHandleByIndex_v2", unsigned, void **);
+    for (int i = 0; i < census->count; i++) {
+        struct card_health *health = &census->cards[i];
+        *health = health_unknown();
+        if (!call || call((unsigned)i, &handles[i]) != NVML_OK) {
+            handles[i] = NULL;
+            continue;
+        }
+        read_uuid(handles[i], health);
+        read_pci(handles[i], health);
+        health->other_processes = process_count(handles[i]);
+    }
+}
+
+void nvml_read_health(struct nvml_census *census) {
+    for (int i = 0; i < census->count; i++) {
+        struct card_health *health = &census->cards[i];
+        void *card = handles[i];
+        if (!card)
+            continue;
+        health->power_w = watts("nvmlDeviceGetPowerUsage", card);
+        health->power_limit_w = watts("nvmlDeviceGetEnforcedPowerLimit", card);
+        health->temperature_c = temperature(card);
+        health->ecc_corrected = ecc_errors(card, NVML_CORRECTED);
+        health->ecc_uncorrected = ecc_errors(card, NVML_UNCORRECTED);
+        health->pcie_generation = number("nvmlDeviceGetCurrPcieLinkGeneration", card);
+        health->pcie_width = number("nvmlDeviceGetCurrPcieLinkWidth", card);
+        health->pcie_max_generation = number("nvmlDeviceGetMaxPcieLinkGeneration", card);
+        health->pcie_max_width = number("nvmlDeviceGetMaxPcieLinkWidth", card);
+        read_throttling(card, health);
+        read_mig(card, health);
+    }
+}
+
+struct card_health nvml_health_of(const struct nvml_census *census,
+                                  const struct device_facts *facts) {
+    for (int i = 0; facts->uuid[0] && i < census->count; i++)
+        if (strcmp(census->cards[i].uuid, facts->uuid) == 0)
+            return census->cards[i];
+    for (int i = 0; facts->pci[0] && i < census->count; i++)
+        if (strcmp(census->cards[i].pci, facts->pci) == 0)
+            return census->cards[i];
+    return health_unknown();
+}

@@ -1,0 +1,26 @@
+/* The owner of a job's buffers, streams and events. One call releases them all, so code that
+ * acquires them can simply return when something fails. */
+#ifndef DEVICE_SCOPE_H
+#define DEVICE_SCOPE_H
+
+#include "device/device.h"
+
+struct scope {
+    const struct device *device;
+    struct holding *newest;
+};
+
+/* These return NULL or false on failure. Memory is not cleared. */
+void *scope_allocate(struct scope *scope, enum resource memory, int64_t bytes,
+                     struct failure *failure);
+bool scope_stream(struct scope *scope, struct stream *stream, struct failure *failure);
+struct event *scope_event(struct scope *scope, struct failure *failure);
+
+/* Takes over anything else. If it fails, `handle` has been released. */
+bool scope_adopt(struct scope *scope, void *handle, void (*release)(void *handle),
+                 struct failure *failure);
+
+/* Waits for the scope's streams, then releases everything, the newest first. */
+void scope_close(struct scope *scope);
+
+#endif

@@ -1,0 +1,82 @@
+#include "device/selector.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
+
+enum {
+    UUID_PREFIX_LENGTH = 4
+};
+
+/* [domain:]bus:device[.function], with as many leading zeros as lspci or nvidia-smi print. */
+static bool parse_pci(const char *text, struct selector *selector) {
+    unsigned long fields[3];
+    int count = 0;
+    for (;; text++) {
+        size_t length = strspn(text, HEX_DIGITS);
+        if (length == 0 || length > 8 || count == 3)
+            return false;
+        fields[count++] = strtoul(text, NULL, 16);
+        text += length;
+        if (*text != ':')
+            break;
+    }
+    if (count < 2 || (*text && strcmp(text, ".0") != 0) ||
+        (fields[count - 2] | fields[count - 1]) > 0xff)
+        return false;
+    facts_write_pci(selector->pci, count == 3 ? (unsigned)fields[0] : 0,
+                    (unsigned)fields[count - 2], (unsigned)fields[count - 1]);
+    return true;
+}
+
+bool selector_parse(const char *text, const char *origin, struct selector *selector,
+                    struct failure *failure) {
+    *selector = (struct selector){.text = text};
+    size_t length = strlen(text);
+    if (strcasecmp(text, "cpu") == 0) {
+        selector->kind = SELECT_CPU;
+    } else if (length > 0 && length < 10 && strspn(text, DIGITS) == length) {
+        selector->kind = SELECT_INDEX;
+        selector->index = strtol(text, NULL, 10);
+    } else if (length > UUID_PREFIX_LENGTH &&
+               (strncasecmp(text, "GPU-", UUID_PREFIX_LENGTH) == 0 ||
+                strncasecmp(text, "MIG-", UUID_PREFIX_LENGTH) == 0)) {
+        selector->kind = SELECT_UUID;
+    } else if (parse_pci(text, selector)) {
+        selector->kind = SELECT_PCI;
+    } else {
+        failure_set(failure, &cause_usage, "%s is '%s', which names no device", origin, text);
+        return WITH_FIX(failure, "Give an index such as 0, a UUID such as GPU-5f2a, a PCI address "
+                                 "such as 0000:19:00.0, or cpu.");
+    }
+    return true;
+}
+
+bool selector_matches(const struct selector *selector, const struct device_facts *facts) {
+    switch (selector->kind) {
+    case SELECT_INDEX:
+        return selector->index == facts->index;
+    case SELECT_UUID:
+        return strncasecmp(selector->text, facts->uuid, strlen(selector->text)) == 0;
+    case SELECT_PCI:
+        return strcmp(selector->pci, facts->pci) == 0;
+    case SELECT_CPU:
+        break;
+    }
+    return !facts->is_gpu;
+}
+
+bool selector_is_unique(const struct selector *selector, int matches, int count,
+                        struct failure *failure) {
+    if (matches == 1)
+        return true;
+    if (matches == 0)
+        failure_set(failure, &cause_no_such_device,
+                    "there is no GPU '%s' among the %d that CUDA sees", selector->text, count);
+    else
+        failure_set(failure, &cause_usage, "'%s' matches %d GPUs", selector->text, matches);
+    return WITH_FIX(failure, "'cudakit info' lists each one's index, UUID and PCI address.");
+}

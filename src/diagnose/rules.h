@@ -1,0 +1,24 @@
+/* From evidence to a cause and a fix. One error code has many causes and one cause several codes,
+ * so the code alone decides little. */
+#ifndef DIAGNOSE_RULES_H
+#define DIAGNOSE_RULES_H
+
+#include "diagnose/attempt.h"
+#include "diagnose/evidence.h"
+
+struct findings {
+    const struct attempt *attempt; /* one that failed */
+    const struct evidence *machine;
+    const struct nvml_census *nvml;
+};
+
+/* The message is a clause, to follow "CUDA does not work here:" or "GPU 3:". */
+void diagnose(const struct findings *findings, struct failure *verdict);
+
+/* The folder of the driver's library, if LD_LIBRARY_PATH is why that one was found; else empty. */
+struct folder {
+    char text[512];
+};
+struct folder library_path_entry(const struct findings *findings);
+
+#endif

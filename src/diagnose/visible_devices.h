@@ -1,0 +1,13 @@
+/* CUDA_VISIBLE_DEVICES, read as the driver reads it: a list of indexes and UUIDs that ends at the
+ * first entry that names no GPU. */
+#ifndef DIAGNOSE_VISIBLE_DEVICES_H
+#define DIAGNOSE_VISIBLE_DEVICES_H
+
+#include "base/label.h"
+#include "device/nvml.h"
+
+/* Why `value` leaves no GPU, as a clause; empty if it should leave one. `gpus` is how many the
+ * machine has, or 0 if that is unknown. */
+struct label visible_devices_flaw(const char *value, int gpus, const struct nvml_census *nvml);
+
+#endif

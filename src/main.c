@@ -1,0 +1,121 @@
+/* Find the command, parse, run, print, exit. */
+#include "base/interrupt.h"
+#include "cli/hint.h"
+#include "commands/usage.h"
+
+#include <signal.h>
+#include <string.h>
+#include <strings.h>
+
+struct invocation {
+    const struct command *command; /* NULL if none is named */
+    bool wants_help;
+    struct arguments arguments;
+};
+
+static bool find_command(const char *name, const struct command **found, struct failure *failure) {
+    struct hint hint = {.typed = name};
+    for (const struct command *const *command = commands; *command; command++) {
+        if (strcasecmp((*command)->name, name) == 0) {
+            *found = *command;
+            return true;
+        }
+        hint_offer(&hint, (*command)->name);
+    }
+    hint_offer(&hint, "help");
+    failure_set(failure, &cause_usage, "there is no command '%s'", name);
+    if (hint.nearest)
+        return WITH_FIX(failure, "Did you mean '%s'?", hint.nearest);
+    return WITH_FIX(failure, "'cudakit --help' lists the commands.");
+}
+
+/* The command is the first word that is neither an option nor an option's value. To tell, the line
+ * is first read with every command's options known. */
+static const char *first_operand(int argc, char **argv) {
+    const char *first = NULL;
+    for (const struct command *const *command = commands; *command; command++) {
+        struct arguments trial = {0};
+        struct failure ignored;
+        arguments_accept(&trial, global_options);
+        for (int i = 0; i < MAX_LISTS; i++)
+            arguments_accept(&trial, (*command)->options[i]);
+        arguments_parse(&trial, argc, argv, &ignored);
+        const char *word = trial.operands[0];
+        arguments_free(&trial);
+        if (word && (!first || strcasecmp(word, (*command)->name) == 0))
+            first = word;
+    }
+    return first;
+}
+
+static bool parse(int argc, char **argv, struct invocation *call, struct failure *failure) {
+    struct arguments *arguments = &call->arguments;
+    struct failure later;
+    const char *name = first_operand(argc, argv);
+    call->wants_help = name && strcasecmp(name, "help") == 0;
+    bool known = !name || call->wants_help || find_command(name, &call->command, failure);
+
+    arguments_accept(arguments, global_options);
+    for (int i = 0; call->command && i < MAX_LISTS; i++)
+        arguments_accept(arguments, call->command->options[i]);
+    if (!arguments_parse(arguments, argc, argv, known ? failure : &later) || !known)
+        return false;
+    if (arguments->operand_count > 0)
+        memmove((void *)arguments->operands, (const void *)(arguments->operands + 1),
+                sizeof arguments->operands[0] * (size_t)--arguments->operand_count);
+
+    if (call->wants_help && arguments->operand_count > 0)
+        return find_command(arguments->operands[0], &call->command, failure);
+    call->wants_help |= argument_given(arguments, &help_option);
+    return format_is_consistent(arguments, failure);
+}
+
+static bool run(struct invocation *call, struct report *report, struct failure *failure) {
+    const struct command *command = call->command;
+    if (!command) {
+        failure_set(failure, &cause_usage, "no command was given");
+        return WITH_FIX(failure, "Start with 'cudakit info'. 'cudakit --help' lists the commands.");
+    }
+    if (!command->takes_files && call->arguments.operand_count > 0) {
+        failure_set(failure, &cause_usage, "%s takes options only, not '%s'", command->name,
+                    call->arguments.operands[0]);
+        return WITH_FIX(failure, "'cudakit help %s' lists them.", command->name);
+    }
+    for (int i = 0; i < MAX_LISTS && command->columns[i]; i++)
+        report_add_columns(report, command->columns[i], command->row_bytes);
+    return command->run(&call->arguments, report, failure);
+}
+
+int main(int argc, char **argv) {
+    interrupt_catch();
+    signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails like any other */
+
+    struct invocation call = {0};
+    struct failure failure = {0};
+    struct report report;
+    report_start(&report);
+    bool succeeded = parse(argc, argv, &call, &failure);
+    enum format format = chosen_format(&call.arguments);
+    report.command = call.command ? call.command->name : NULL;
+
+    if (succeeded && (call.wants_help || argument_given(&call.arguments, &version_option))) {
+        struct text text = {0};
+        if (call.wants_help)
+            usage_write(call.command, &text);
+        else
+            version_write(&text);
+        succeeded = print_text(&text, &failure);
+        format = FORMAT_TABLE;
+    } else if (succeeded) {
+        succeeded = run(&call, &report, &failure);
+    }
+    if (!succeeded)
+        failure_keep_gravest(&report.failure, &failure);
+    print_report(&report, format, chosen_colour(&call.arguments));
+
+    int exit_code = report_exit_code(&report);
+    report_free(&report);
+    arguments_free(&call.arguments);
+    interrupt_deliver();
+    return exit_code;
+}

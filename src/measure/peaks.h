@@ -1,0 +1,16 @@
+/* What a device could reach at its highest clocks. Where that cannot be known (a chip newer than
+ * the table, an integrated GPU, a MIG slice, the host) the answer is unknown, never a guess. */
+#ifndef MEASURE_PEAKS_H
+#define MEASURE_PEAKS_H
+
+#include "device/facts.h"
+#include "kernels/entry.h"
+
+const char *architecture_name(const struct device_facts *facts); /* NULL if unknown */
+int64_t core_count(const struct device_facts *facts);            /* COUNT_UNKNOWN if unknown */
+
+/* NaN if unknown. FLOP/s are those of a dense matrix product on the type's fastest units. */
+double peak_bytes_per_s(const struct device_facts *facts);
+double peak_flop_per_s(const struct device_facts *facts, enum element_type type);
+
+#endif

@@ -1,0 +1,26 @@
+#include "measure/statistics.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int ascending(const void *a, const void *b) {
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+/* Interpolates between the two nearest samples. */
+static double quantile(const double *sorted, int64_t count, double fraction) {
+    double place = fraction * (double)(count - 1);
+    int64_t below = (int64_t)place, above = below + 1 < count ? below + 1 : below;
+    return sorted[below] + (place - (double)below) * (sorted[above] - sorted[below]);
+}
+
+struct summary summarize(double *samples, int64_t count) {
+    qsort(samples, (size_t)count, sizeof *samples, ascending);
+    double median = quantile(samples, count, 0.5);
+    double spread = quantile(samples, count, 0.75) - quantile(samples, count, 0.25);
+    return (struct summary){.median = median,
+                            .least = samples[0],
+                            .most = samples[count - 1],
+                            .noise = count > 1 ? spread / median : NAN};
+}

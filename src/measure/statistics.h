@@ -1,0 +1,14 @@
+#ifndef MEASURE_STATISTICS_H
+#define MEASURE_STATISTICS_H
+
+#include <stdint.h>
+
+struct summary {
+    double median, least, most;
+    double noise; /* the interquartile range over the median; NaN for one sample */
+};
+
+/* Sorts the samples, of which there is at least one. */
+struct summary summarize(double *samples, int64_t count);
+
+#endif

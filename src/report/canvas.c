@@ -1,0 +1,54 @@
+#include "report/canvas.h"
+
+#include <math.h>
+#include <string.h>
+
+static void start_ink(struct canvas *canvas, enum ink ink) {
+    static const char *const codes[] = {
+        [INK_BOLD] = "1",      [INK_FAINT] = "2",  [INK_GOOD] = "32",
+        [INK_DOUBTFUL] = "33", [INK_BAD] = "1;31", [INK_BAR] = "36",
+    };
+    if (canvas->colour && ink != INK_PLAIN)
+        text_format(&canvas->text, "\033[%sm", codes[ink]);
+}
+
+static void end_ink(struct canvas *canvas, enum ink ink) {
+    if (canvas->colour && ink != INK_PLAIN)
+        text_add(&canvas->text, "\033[0m");
+}
+
+void canvas_write(struct canvas *canvas, enum ink ink, const char *string) {
+    start_ink(canvas, ink);
+    text_add_visible(&canvas->text, string);
+    end_ink(canvas, ink);
+}
+
+void canvas_add_part(struct canvas *canvas, const char *part) {
+    const char *dot = canvas_glyph(canvas, " · ", " | ");
+    int used = text_line_width(&canvas->text);
+    if (used > 0 && used + screen_width(dot) + screen_width(part) > SCREEN_COLUMNS)
+        text_end_line(&canvas->text);
+    else if (used > 0)
+        text_add(&canvas->text, dot);
+    text_add_visible(&canvas->text, part);
+}
+
+void canvas_bar(struct canvas *canvas, double fraction, int width) {
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    int steps_per_column = canvas->unicode ? 8 : 1;
+    int steps = 0;
+    if (fraction > 0)
+        steps = (int)fmax(1, round(fmin(fraction, 1) * width * steps_per_column));
+    int whole = steps / steps_per_column, part = steps % steps_per_column;
+    start_ink(canvas, INK_BAR);
+    text_repeat(&canvas->text, canvas_glyph(canvas, "█", "#"), whole);
+    text_add(&canvas->text, eighths[part]);
+    end_ink(canvas, INK_BAR);
+    text_repeat(&canvas->text, " ", width - whole - (part > 0));
+}
+
+enum ink ink_of_status(const char *status) {
+    if (strcmp(status, "passed") == 0)
+        return INK_GOOD;
+    return strcmp(status, "failed") == 0 || strcmp(status, "error") == 0 ? INK_BAD : INK_DOUBTFUL;
+}

@@ -1,0 +1,33 @@
+/* Strokes shared by tables and pictures. Each has an ASCII form and a form without colour. */
+#ifndef REPORT_CANVAS_H
+#define REPORT_CANVAS_H
+
+#include "report/report.h"
+
+enum ink {
+    INK_PLAIN,
+    INK_BOLD,
+    INK_FAINT,
+    INK_GOOD,
+    INK_DOUBTFUL,
+    INK_BAD,
+    INK_BAR,
+};
+
+/* Adds `string` as text_add_visible does, in colour where the canvas has it. */
+void canvas_write(struct canvas *canvas, enum ink ink, const char *string);
+
+static inline const char *canvas_glyph(const struct canvas *canvas, const char *unicode,
+                                       const char *ascii) {
+    return canvas->unicode ? unicode : ascii;
+}
+
+/* Adds a part to a title: after a dot, or on a new line if it would not fit. */
+void canvas_add_part(struct canvas *canvas, const char *part);
+
+/* A bar exactly `width` columns wide, filled to `fraction`. */
+void canvas_bar(struct canvas *canvas, double fraction, int width);
+
+enum ink ink_of_status(const char *status);
+
+#endif

@@ -1,0 +1,200 @@
+#include "report/json.h"
+
+#include "build_info.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum {
+    SCHEMA = 1
+};
+
+struct writer {
+    struct text *text;
+    bool indented;
+    int depth;
+    bool empty; /* nothing is in the innermost object or list yet */
+};
+
+static void write_string(struct text *text, const char *string) {
+    text_add(text, "\"");
+    while (*string) {
+        unsigned char first = (unsigned char)*string;
+        int length = utf8_length(string);
+        if (length == 0)
+            text_add(text, "\\ufffd");
+        else if (first < ' ' || first == 0x7f)
+            text_format(text, "\\u%04x", first);
+        else if (first == '"' || first == '\\')
+            text_format(text, "\\%c", first);
+        else
+            text_add_bytes(text, string, (size_t)length);
+        string += length ? length : 1;
+    }
+    text_add(text, "\"");
+}
+
+static void break_line(const struct writer *writer) {
+    if (writer->indented) {
+        text_add(writer->text, "\n");
+        text_repeat(writer->text, "  ", writer->depth);
+    }
+}
+
+/* Starts a member of an object, or with a NULL key an item of a list. */
+static void start_item(struct writer *writer, const char *key) {
+    if (!writer->empty)
+        text_add(writer->text, writer->indented ? "," : ", ");
+    if (writer->depth > 0)
+        break_line(writer);
+    if (key) {
+        write_string(writer->text, key);
+        text_add(writer->text, ": ");
+    }
+    writer->empty = false;
+}
+
+static void open_group(struct writer *writer, const char *key, const char *bracket) {
+    start_item(writer, key);
+    text_add(writer->text, bracket);
+    writer->depth++;
+    writer->empty = true;
+}
+
+static void close_group(struct writer *writer, const char *bracket) {
+    writer->depth--;
+    if (!writer->empty)
+        break_line(writer);
+    text_add(writer->text, bracket);
+    writer->empty = false;
+}
+
+static void write_cell(struct writer *writer, const char *key, struct cell cell) {
+    struct text *text = writer->text;
+    start_item(writer, key);
+    switch (cell.kind) {
+    case CELL_NULL:
+        text_add(text, "null");
+        break;
+    case CELL_INTEGER:
+        text_format(text, "%" PRId64, cell.integer);
+        break;
+    case CELL_REAL:
+        text_add(text, isfinite(cell.real) ? label_exact(cell.real).text : "null");
+        break;
+    case CELL_FLAG:
+        text_add(text, cell.flag ? "true" : "false");
+        break;
+    case CELL_SHAPE:
+        text_format(text, "[%" PRId64 ", %" PRId64 ", %" PRId64 "]", cell.shape.x, cell.shape.y,
+                    cell.shape.z);
+        break;
+    case CELL_TEXT:
+        write_string(text, cell.text);
+        break;
+    }
+}
+
+static void write_text(struct writer *writer, const char *key, const char *text) {
+    write_cell(writer, key,
+               (struct cell){.kind = text && *text ? CELL_TEXT : CELL_NULL, .text = text});
+}
+
+static void write_count(struct writer *writer, const char *key, int64_t count) {
+    write_cell(writer, key,
+               (struct cell){.kind = count < 0 ? CELL_NULL : CELL_INTEGER, .integer = count});
+}
+
+static void write_machine(struct writer *writer, const struct report *report) {
+    write_text(writer, "host", report->host);
+    open_group(writer, "software", "{");
+    write_text(writer, "driver", report->software.driver);
+    write_text(writer, "driver_cuda", report->software.driver_cuda);
+    write_text(writer, "runtime_cuda", report->software.runtime_cuda);
+    write_text(writer, "toolkit_cuda", CUDAKIT_TOOLKIT);
+    close_group(writer, "}");
+    if (!report->device.kind) {
+        write_text(writer, "device", NULL);
+        return;
+    }
+    open_group(writer, "device", "{");
+    write_text(writer, "kind", report->device.kind);
+    write_count(writer, "index", report->device.index);
+    write_text(writer, "name", report->device.name);
+    write_text(writer, "uuid", report->device.uuid);
+    write_text(writer, "pci", report->device.pci);
+    close_group(writer, "}");
+}
+
+static void write_evidence(struct writer *writer, const struct report *report) {
+    if (!report->gpu_counts.known)
+        return;
+    open_group(writer, "gpu_counts", "{");
+    write_count(writer, "bus", report->gpu_counts.bus);
+    write_count(writer, "driver", report->gpu_counts.driver);
+    write_count(writer, "cuda", report->gpu_counts.cuda);
+    close_group(writer, "}");
+    open_group(writer, "evidence", "{");
+    for (int i = 0; i < report->clue_count; i++)
+        write_text(writer, report->clues[i].key, report->clues[i].value);
+    close_group(writer, "}");
+}
+
+static void write_results(struct writer *writer, const struct report *report) {
+    if (report->grid.x > 0) {
+        open_group(writer, "launch", "{");
+        write_cell(writer, "grid", (struct cell){.kind = CELL_SHAPE, .shape = report->grid});
+        write_cell(writer, "block", (struct cell){.kind = CELL_SHAPE, .shape = report->block});
+        close_group(writer, "}");
+    }
+    if (report->values) {
+        open_group(writer, "values", "[");
+        for (int64_t i = 0; i < report->value_count; i++)
+            write_cell(writer, NULL, report->values[i]);
+        close_group(writer, "]");
+    }
+    open_group(writer, "results", "[");
+    for (int64_t row = 0; row < report->row_count; row++) {
+        open_group(writer, NULL, "{");
+        for (int i = 0; i < report->column_count; i++) {
+            const struct column *column = report->columns[i];
+            if (!column->table_only)
+                write_cell(writer, column->key, column_cell(column, report_row(report, row)));
+        }
+        close_group(writer, "}");
+    }
+    close_group(writer, "]");
+}
+
+static void write_troubles(struct writer *writer, const struct report *report) {
+    open_group(writer, "warnings", "[");
+    for (int i = 0; i < report->warning_count; i++)
+        write_text(writer, NULL, report->warnings[i]);
+    close_group(writer, "]");
+    if (!report->failure.cause) {
+        write_text(writer, "error", NULL);
+        return;
+    }
+    open_group(writer, "error", "{");
+    write_text(writer, "cause", report->failure.cause->word);
+    write_text(writer, "message", report->failure.message);
+    write_text(writer, "fix", report->failure.fix);
+    close_group(writer, "}");
+}
+
+void json_write(const struct report *report, bool indented, struct text *text) {
+    struct writer writer = {.text = text, .indented = indented, .empty = true};
+    open_group(&writer, NULL, "{");
+    write_count(&writer, "schema", SCHEMA);
+    write_text(&writer, "version", CUDAKIT_VERSION);
+    write_text(&writer, "command", report->command);
+    write_text(&writer, "status", report_status(report));
+    write_count(&writer, "exit_code", report_exit_code(report));
+    write_text(&writer, "time", report->time);
+    write_machine(&writer, report);
+    write_evidence(&writer, report);
+    write_results(&writer, report);
+    write_troubles(&writer, report);
+    close_group(&writer, "}");
+    text_add(text, "\n");
+}

@@ -1,0 +1,9 @@
+#ifndef REPORT_JSON_H
+#define REPORT_JSON_H
+
+#include "report/report.h"
+
+/* The whole report as one JSON object and a newline: on one line, or indented. */
+void json_write(const struct report *report, bool indented, struct text *text);
+
+#endif

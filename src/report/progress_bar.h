@@ -1,0 +1,20 @@
+/* A bar on stderr, if that is a terminal, once the work has taken a second. */
+#ifndef REPORT_PROGRESS_BAR_H
+#define REPORT_PROGRESS_BAR_H
+
+#include "base/label.h"
+#include "base/progress.h"
+
+struct progress_bar {
+    struct progress progress; /* what the work is given */
+    struct label caption;
+    double next_drawing; /* on the host's clock */
+    bool visible;
+};
+
+void progress_bar_start(struct progress_bar *bar);
+
+/* Erases the bar. */
+void progress_bar_finish(struct progress_bar *bar);
+
+#endif

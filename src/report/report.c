@@ -1,0 +1,118 @@
+#include "report/report.h"
+
+#include "base/interrupt.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+void report_start(struct report *report) {
+    *report = (struct report){0};
+    time_t now = time(NULL);
+    struct tm utc;
+    if (gmtime_r(&now, &utc))
+        strftime(report->time, sizeof report->time, "%Y-%m-%dT%H:%M:%SZ", &utc);
+    gethostname(report->host, sizeof report->host - 1);
+}
+
+void report_free(struct report *report) {
+    free(report->rows);
+    free(report->values);
+}
+
+void report_add_columns(struct report *report, const struct column *columns, size_t row_bytes) {
+    report->row_bytes = row_bytes;
+    for (; columns->key; columns++) {
+        assert(report->column_count < MAX_COLUMNS);
+        report->columns[report->column_count++] = columns;
+    }
+}
+
+void *report_add_row(struct report *report, struct failure *failure) {
+    if (report->row_count == report->row_capacity) {
+        int64_t capacity = 2 * report->row_capacity + 8;
+        char *rows = realloc(report->rows, (size_t)capacity * report->row_bytes);
+        if (!rows) {
+            failure_set(failure, &cause_out_of_memory, "no memory for another row of results");
+            return NULL;
+        }
+        report->rows = rows;
+        report->row_capacity = capacity;
+    }
+    void *row = report->rows + (size_t)report->row_count++ * report->row_bytes;
+    memset(row, 0, report->row_bytes);
+    for (int i = 0; i < report->column_count; i++)
+        column_clear(report->columns[i], row);
+    return row;
+}
+
+const void *report_row(const struct report *report, int64_t row) {
+    return report->rows + (size_t)row * report->row_bytes;
+}
+
+const struct column *report_column(const struct report *report, const char *key) {
+    for (int i = 0; i < report->column_count; i++)
+        if (strcmp(report->columns[i]->key, key) == 0)
+            return report->columns[i];
+    return NULL;
+}
+
+struct cell report_cell(const struct report *report, int64_t row, const char *key) {
+    const struct column *column = report_column(report, key);
+    return column ? column_cell(column, report_row(report, row)) : (struct cell){.kind = CELL_NULL};
+}
+
+void report_clue(struct report *report, const char *key, const char *name, const char *format,
+                 ...) {
+    assert(report->clue_count < MAX_CLUES);
+    struct clue *clue = &report->clues[report->clue_count++];
+    *clue = (struct clue){.key = key, .name = name};
+    va_list values;
+    va_start(values, format);
+    vsnprintf(clue->value, sizeof clue->value, format, values);
+    va_end(values);
+}
+
+const struct clue *report_find_clue(const struct report *report, const char *key) {
+    for (int i = 0; i < report->clue_count; i++)
+        if (strcmp(report->clues[i].key, key) == 0)
+            return &report->clues[i];
+    return NULL;
+}
+
+void report_warn(struct report *report, const char *format, ...) {
+    if (report->warning_count == MAX_WARNINGS)
+        return;
+    char *warning = report->warnings[report->warning_count];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(warning, sizeof report->warnings[0], format, values);
+    va_end(values);
+    for (int i = 0; i < report->warning_count; i++)
+        if (strcmp(report->warnings[i], warning) == 0)
+            return;
+    report->warning_count++;
+}
+
+int report_exit_code(const struct report *report) {
+    if (interrupt_signal())
+        return 128 + interrupt_signal();
+    return report->failure.cause ? (int)report->failure.cause->status : EXIT_PASSED;
+}
+
+const char *report_status(const struct report *report) {
+    switch (report_exit_code(report)) {
+    case EXIT_PASSED:
+        return "passed";
+    case EXIT_WRONG:
+        return "failed";
+    case EXIT_SLOW:
+        return "slow";
+    default:
+        return interrupt_signal() ? "interrupted" : "error";
+    }
+}

@@ -1,0 +1,104 @@
+/* Everything that one run has to say. A command fills it in; main prints it. */
+#ifndef REPORT_REPORT_H
+#define REPORT_REPORT_H
+
+#include "base/text.h"
+#include "report/column.h"
+
+enum {
+    MAX_COLUMNS = 160,
+    MAX_WARNINGS = 16,
+    MAX_CLUES = 12,
+};
+
+struct report;
+
+/* Where, and with what, the table format draws. */
+struct canvas {
+    struct text text;
+    bool unicode, colour;
+};
+
+typedef void report_drawing(const struct report *report, struct canvas *canvas);
+
+struct report_device {
+    const char *kind; /* "gpu" or "cpu"; NULL where there is no device or there are several */
+    int64_t index;
+    char name[256], uuid[48], pci[24];
+};
+
+struct report_software {
+    char driver[32], driver_cuda[16], runtime_cuda[16];
+};
+
+/* How many GPUs each layer sees; COUNT_UNKNOWN where it cannot be asked. */
+struct report_counts {
+    bool known; /* whether this command counts at all */
+    int64_t bus, driver, cuda;
+};
+
+/* One line of evidence about the machine. */
+struct clue {
+    const char *key, *name;
+    char value[640];
+};
+
+struct report {
+    const char *command; /* NULL if none was recognised */
+    char time[24], host[256];
+    struct report_software software;
+    struct report_device device;
+    struct report_counts gpu_counts;
+    struct clue clues[MAX_CLUES];
+    int clue_count;
+
+    const struct column *columns[MAX_COLUMNS];
+    int column_count;
+    char *rows;
+    size_t row_bytes;
+    int64_t row_count, row_capacity;
+
+    struct shape grid, block; /* of hello and index; otherwise zero */
+    struct cell *values;      /* --show's; from malloc */
+    int64_t value_count;
+
+    char warnings[MAX_WARNINGS][512];
+    int warning_count;
+    struct failure failure; /* the gravest, which decides the exit status */
+    struct cause own_cause; /* room for a cause that a command puts together */
+
+    report_drawing *draw; /* for the table format; NULL prints nothing */
+    const void *drawing;  /* whatever `draw` needs beside the rows */
+    bool draws_failure;   /* `draw` shows the failure, so one screen need not get it twice */
+};
+
+/* Notes the time and the host's name. */
+void report_start(struct report *report);
+void report_free(struct report *report);
+
+/* Appends a list of columns. Each describes a struct of `row_bytes`, or its start. */
+void report_add_columns(struct report *report, const struct column *columns, size_t row_bytes);
+
+/* A new last row with every cell null, valid until the next is added. */
+void *report_add_row(struct report *report, struct failure *failure);
+
+const void *report_row(const struct report *report, int64_t row);
+
+/* NULL if there is no such column. */
+const struct column *report_column(const struct report *report, const char *key);
+struct cell report_cell(const struct report *report, int64_t row, const char *key);
+
+PRINTF_LIKE(4)
+void report_clue(struct report *report, const char *key, const char *name, const char *format, ...);
+
+/* NULL if there is none. */
+const struct clue *report_find_clue(const struct report *report, const char *key);
+
+/* Adds a warning, unless it is there already. */
+PRINTF_LIKE(2) void report_warn(struct report *report, const char *format, ...);
+
+/* As a shell sees it: 128 plus the signal's number after an interruption. */
+int report_exit_code(const struct report *report);
+const char *report_status(const struct report *report);
+
+#endif

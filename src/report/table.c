@@ -1,0 +1,179 @@
+#include "report/table.h"
+
+#include "report/canvas.h"
+
+#include <assert.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_SHOWN = 24,
+    GAP = 2,
+    NARROWEST_BAR = 8,
+    WIDEST_BAR = 20,
+};
+
+struct shown {
+    const struct table_column *view;
+    const struct column *column;
+    int width; /* 0 if it is not in the table */
+    bool in_title;
+    double largest;
+};
+
+struct layout {
+    struct shown columns[MAX_SHOWN];
+    int count;
+};
+
+static struct label label_at(const struct report *report, const struct column *column,
+                             int64_t row) {
+    return cell_label(column_cell(column, report_row(report, row)), column->unit);
+}
+
+static struct shown measure(const struct report *report, const struct table_column *view) {
+    struct shown shown = {.view = view, .column = report_column(report, view->key)};
+    assert(shown.column);
+    bool any = false, uniform = true;
+    int width = view->heading ? screen_width(view->heading) : 0;
+    struct label first = label_at(report, shown.column, 0);
+    for (int64_t row = 0; row < report->row_count; row++) {
+        struct cell cell = column_cell(shown.column, report_row(report, row));
+        struct label label = cell_label(cell, shown.column->unit);
+        any |= cell.kind != CELL_NULL;
+        uniform &= strcmp(label.text, first.text) == 0;
+        width = (int)count_max(width, screen_width(label.text));
+        if (cell.kind == CELL_REAL)
+            shown.largest = fmax(shown.largest, cell.real);
+    }
+    shown.in_title = any && uniform && (view->role == TABLE_SETTING || view->role == TABLE_DETAIL);
+    shown.width = any && !shown.in_title && view->role != TABLE_BAR ? width : 0;
+    return shown;
+}
+
+static int spare_columns(const struct layout *layout) {
+    int spare = SCREEN_COLUMNS + GAP;
+    for (int i = 0; i < layout->count; i++)
+        if (layout->columns[i].width > 0)
+            spare -= layout->columns[i].width + GAP;
+    return spare;
+}
+
+static void drop_until_spare(struct layout *layout, enum table_role role, int spare) {
+    for (int i = layout->count - 1; i >= 0 && spare_columns(layout) < spare; i--)
+        if (layout->columns[i].view->role == role)
+            layout->columns[i].width = 0;
+}
+
+static void lay_out(const struct report *report, const struct table_column *view,
+                    struct layout *layout) {
+    struct shown *bar = NULL;
+    for (layout->count = 0; view->key; view++) {
+        assert(layout->count < MAX_SHOWN);
+        struct shown *shown = &layout->columns[layout->count++];
+        *shown = measure(report, view);
+        if (view->role == TABLE_BAR && report->row_count > 1 && shown->largest > 0)
+            bar = shown;
+    }
+    drop_until_spare(layout, TABLE_DETAIL, bar ? NARROWEST_BAR + GAP : 0);
+    drop_until_spare(layout, TABLE_EXTRA, 0);
+    if (bar && spare_columns(layout) >= NARROWEST_BAR + GAP)
+        bar->width = (int)count_min(spare_columns(layout) - GAP, WIDEST_BAR);
+}
+
+static void draw_cell(const struct shown *shown, enum ink ink, const char *text,
+                      struct canvas *canvas) {
+    bool words = shown->column->storage == STORED_POINTER || shown->column->storage == STORED_ARRAY;
+    int padding = shown->width - screen_width(text);
+    text_repeat(&canvas->text, " ", words ? 0 : padding);
+    canvas_write(canvas, ink, text);
+    text_repeat(&canvas->text, " ", (words ? padding : 0) + GAP);
+}
+
+static void draw_row(const struct layout *layout, const void *row, struct canvas *canvas) {
+    for (int i = 0; i < layout->count; i++) {
+        const struct shown *shown = &layout->columns[i];
+        if (shown->width == 0)
+            continue;
+        struct cell cell = column_cell(shown->column, row);
+        if (shown->view->role == TABLE_BAR) {
+            canvas_bar(canvas, cell.kind == CELL_REAL ? cell.real / shown->largest : 0,
+                       shown->width);
+            text_repeat(&canvas->text, " ", GAP);
+        } else {
+            bool status = shown->column->unit == UNIT_STATUS && cell.kind == CELL_TEXT;
+            draw_cell(shown, status ? ink_of_status(cell.text) : INK_PLAIN,
+                      cell_label(cell, shown->column->unit).text, canvas);
+        }
+    }
+    text_end_line(&canvas->text);
+}
+
+static void draw_body(const struct report *report, const struct layout *layout,
+                      struct canvas *canvas) {
+    for (int i = 0; i < layout->count; i++) {
+        const struct shown *shown = &layout->columns[i];
+        if (shown->width > 0)
+            draw_cell(shown, INK_BOLD, shown->view->heading ? shown->view->heading : "", canvas);
+    }
+    text_end_line(&canvas->text);
+    for (int64_t row = 0; row < report->row_count; row++)
+        draw_row(layout, report_row(report, row), canvas);
+}
+
+void table_draw_rows(const struct report *report, const struct table_column *view,
+                     struct canvas *canvas) {
+    struct layout layout;
+    lay_out(report, view, &layout);
+    draw_body(report, &layout, canvas);
+}
+
+static void draw_title(const struct report *report, const struct layout *layout,
+                       struct canvas *canvas) {
+    canvas_write(canvas, INK_BOLD, report->device.name);
+    for (int i = 0; i < layout->count; i++) {
+        const struct shown *shown = &layout->columns[i];
+        if (!shown->in_title)
+            continue;
+        struct label part = label_at(report, shown->column, 0);
+        if (!shown->view->bare)
+            part = label_format("%s %s", shown->view->heading, part.text);
+        canvas_add_part(canvas, part.text);
+    }
+    text_add(&canvas->text, "\n\n");
+}
+
+static void draw_reasons(const struct report *report, struct canvas *canvas) {
+    bool first = true;
+    for (int64_t row = 0; row < report->row_count; row++) {
+        struct cell reason = report_cell(report, row, "reason");
+        if (reason.kind == CELL_NULL)
+            continue;
+        text_format(&canvas->text, "%s%s: ", first ? "\n" : "",
+                    report_cell(report, row, "id").text);
+        text_add_wrapped(&canvas->text, reason.text, 2);
+        first = false;
+    }
+}
+
+static void draw_values(const struct report *report, struct canvas *canvas) {
+    struct text values = {0};
+    for (int64_t i = 0; i < report->value_count; i++)
+        text_format(&values, "%s ", cell_label(report->values[i], UNIT_NONE).text);
+    text_add(&canvas->text, "\nvalues: ");
+    text_add_wrapped(&canvas->text, text_string(&values), 2);
+    canvas->text.exhausted |= values.exhausted;
+    text_free(&values);
+}
+
+void table_draw(const struct report *report, struct canvas *canvas) {
+    if (report->row_count == 0)
+        return;
+    struct layout layout;
+    lay_out(report, report->drawing, &layout);
+    draw_title(report, &layout, canvas);
+    draw_body(report, &layout, canvas);
+    draw_reasons(report, canvas);
+    if (report->values)
+        draw_values(report, canvas);
+}

@@ -1,0 +1,68 @@
+/* The plans of the kernels that are a single launch. */
+#include "workloads/matmul/parts.h"
+#include "workloads/matmul/tiling.h"
+
+/* A thread for each element of C: x over columns, y over rows. */
+static void cover_with_threads(const struct device *device, const struct problem *problem,
+                               struct shape block, struct launch *launch) {
+    launch->block = block;
+    launch->grid = shape_cover((struct shape){problem->n, problem->m, 1}, block);
+    launch->grid.y = count_min(launch->grid.y, device->facts.max_grid.y);
+}
+
+bool plan_naive(const struct device *device, const struct problem *problem,
+                const struct request *request, struct plan *plan, struct failure *failure) {
+    plan->launch = (struct launch){.name = "naive", .entry = matmul_naive_entry(problem->type)};
+    cover_with_threads(device, problem,
+                       request->block.x ? request->block : (struct shape){16, 16, 1},
+                       &plan->launch);
+    return device_admit(device, &plan->launch, &plan->resident_blocks, failure);
+}
+
+bool plan_tiled(const struct device *device, const struct problem *problem,
+                const struct request *request, struct plan *plan, struct failure *failure) {
+    struct launch *launch = &plan->launch;
+    *launch = (struct launch){.name = "tiled", .entry = matmul_tiled_entry(problem->type)};
+    cover_with_threads(device, problem,
+                       request->block.x ? request->block : (struct shape){32, 32, 1}, launch);
+    int64_t sum_bytes = count_max(dtypes[problem->type].bytes, sizeof(float));
+    launch->shared_bytes = TILED_DEPTH * (launch->block.x + launch->block.y) * sum_bytes;
+    if (device->facts.is_gpu && launch->shared_bytes > device->facts.shared_bytes_per_block_optin) {
+        failure_set(failure, &cause_unsupported,
+                    "tiled needs %s of shared memory for a block of %s, and this GPU allows %s",
+                    label_bytes(launch->shared_bytes).text, label_short_shape(launch->block).text,
+                    label_bytes(device->facts.shared_bytes_per_block_optin).text);
+        return WITH_FIX(failure, "Use a squarer block.");
+    }
+    return device_admit(device, launch, &plan->resident_blocks, failure);
+}
+
+bool suits_tuned_kernel(const char *name, const struct problem *problem, struct failure *failure) {
+    const int64_t longest = INT32_MAX - 1024; /* leaves room to round up to a tile */
+    if (problem->k > 0 && count_max(problem->k, count_max(problem->m, problem->n)) <= longest &&
+        problem->count <= 1024 * GIB)
+        return true;
+    failure_set(failure, &cause_unsupported, "%s takes sides from 1 to just under 2^31", name);
+    return WITH_FIX(failure, "Use --kernel best.");
+}
+
+bool plan_simt(const struct device *device, const struct problem *problem,
+               const struct request *request, struct plan *plan, struct failure *failure) {
+    (void)request;
+    if (!suits_tuned_kernel("simt", problem, failure))
+        return false;
+    struct tile_shape tile =
+        choose_simt_tile(problem->m, problem->n, device->facts.multiprocessors);
+    bool aligned = problem->n % 4 == 0 && problem->k % 4 == 0;
+    plan->launch = (struct launch){.name = "simt",
+                                   .entry = matmul_simt_entry(tile, aligned),
+                                   .grid = shape_line(count_pieces(problem->m, tile.rows) *
+                                                      count_pieces(problem->n, tile.columns)),
+                                   .block = shape_line(SIMT_THREADS)};
+    return device_admit(device, &plan->launch, &plan->resident_blocks, failure);
+}
+
+bool enqueue_one_launch(const struct contender *contender, struct failure *failure) {
+    struct matmul_args args = product_of(contender->trial);
+    return stream_launch(contender->trial->stream, &contender->plan.launch, &args, failure);
+}

@@ -1,0 +1,38 @@
+/* hello and index: small launches in which every thread writes a record, which the host checks. */
+#ifndef WORKLOADS_THREADS_H
+#define WORKLOADS_THREADS_H
+
+#include "device/scope.h"
+#include "kernels/hello.h"
+#include "kernels/index.h"
+
+#define MOST_LISTED_THREADS MIB
+
+struct geometry {
+    struct shape grid, block;
+};
+
+static inline struct shape shape_of(struct xyz sides) {
+    return (struct shape){sides.x, sides.y, sides.z};
+}
+
+static inline int64_t geometry_threads(struct geometry geometry) {
+    return count_times(shape_volume(geometry.grid), shape_volume(geometry.block));
+}
+
+/* Fails with cause_usage for a launch that no device allows, or that is too large to list. */
+bool geometry_is_listable(struct geometry geometry, struct failure *failure);
+
+/* Each returns a record for every thread, by global id, owned by the scope; or NULL. */
+const struct hello_record *hello_run(struct scope *scope, struct geometry geometry, int64_t split,
+                                     bool print, struct failure *failure);
+const struct index_record *index_run(struct scope *scope, struct geometry geometry,
+                                     struct shape size, struct failure *failure);
+
+/* Each fails with cause_wrong_result at the first record that is not what the host works out. */
+bool hello_check(const struct hello_record *records, struct geometry geometry, int64_t split,
+                 struct failure *failure);
+bool index_check(const struct index_record *records, struct geometry geometry, struct shape size,
+                 struct failure *failure);
+
+#endif

@@ -1,0 +1,137 @@
+/* The words that the timed workloads share.
+ *
+ * A problem is one type and size with its data. A contender is one way to solve it: a row of the
+ * workload's kernel table, with the settings asked for. A trial runs all the contenders on one
+ * problem, on the same buffers. Workloads do not print, and know nothing of options. */
+#ifndef WORKLOADS_WORKLOAD_H
+#define WORKLOADS_WORKLOAD_H
+
+#include "data/source.h"
+#include "measure/timing.h"
+#include "workloads/guarded.h"
+#include "workloads/verdict.h"
+
+struct problem {
+    enum element_type type;
+    int64_t count;   /* elements in the result */
+    int64_t m, n, k; /* of a matrix product */
+    struct source a, b;
+    enum resource host_memory; /* pinned or pageable, where that is part of the problem */
+};
+
+enum setting {
+    SETTING_BLOCK = 1 << 0,
+    SETTING_GRID = 1 << 1,
+    SETTING_SHARED = 1 << 2,
+    SETTING_STREAMS = 1 << 3,
+    SETTING_CHUNK = 1 << 4,
+};
+
+/* A shape of zero leaves the choice to the kernel. */
+struct request {
+    const struct kernel_row *kernel; /* NULL for the best that can run */
+    struct shape block, grid;
+    int64_t shared_bytes, streams, chunk;
+};
+
+struct plan {
+    struct launch launch; /* of the main kernel; zero where there is none of cudakit's */
+    int64_t resident_blocks;
+    int64_t workspace_bytes; /* of device memory */
+    int64_t streams, chunk;  /* of a pipeline */
+};
+
+struct trial;
+
+struct contender {
+    struct request request;
+    bool is_yardstick; /* added by the workload, only for others to be compared with */
+
+    /* Filled in by the trial. */
+    struct trial *trial;
+    const struct kernel_row *kernel;
+    struct plan plan;
+    void *state; /* the kernel's own */
+    struct timing timing;
+    struct verdict verdict;
+    bool checked;
+    double rel_error;
+    struct failure failure; /* why it has no figure; the cause is NULL if it passed */
+};
+
+struct kernel_row {
+    const char *name; /* NULL ends a table */
+    const char *idea;
+    unsigned types;    /* TYPE_BITs */
+    unsigned settings; /* those that it takes */
+    bool never_best;
+    bool host_driven; /* as in struct runner */
+
+    /* Fails with cause_unsupported to refuse the problem. Allocates nothing. */
+    bool (*plan)(const struct device *device, const struct problem *problem,
+                 const struct request *request, struct plan *plan, struct failure *failure);
+    /* Once, before the timing, when the buffers are ready. May be NULL. */
+    bool (*set_up)(struct contender *contender, struct failure *failure);
+    /* Queues one whole solution on the trial's stream. */
+    bool (*enqueue)(const struct contender *contender, struct failure *failure);
+};
+
+static inline int kernel_count(const struct kernel_row *kernels) {
+    int count = 0;
+    while (kernels[count].name)
+        count++;
+    return count;
+}
+
+struct memory_need {
+    int64_t device, host;
+};
+
+struct workload {
+    const struct kernel_row *kernels; /* slowest first: `best` is the last that can run */
+
+    /* What a rate counts, in bytes or FLOP, and the device's peak of that a second (NaN if none).
+     */
+    double (*work)(const struct problem *problem);
+    double (*peak)(const struct device_facts *facts, const struct problem *problem);
+
+    /* Apart from the contenders' workspace. */
+    struct memory_need (*memory_need)(const struct problem *problem);
+    /* Allocates and fills the trial's buffers, `output` among them. */
+    bool (*prepare)(struct trial *trial, struct failure *failure);
+    /* Checks every element of the output into the verdict, and leaves it at trial->result. */
+    bool (*verify)(struct contender *contender, struct failure *failure);
+    /* A further test of the contenders that have passed. It may overwrite all but trial->result.
+     * May be NULL. */
+    bool (*cross_examine)(struct trial *trial, struct failure *failure);
+    /* Appends up to MOST_YARDSTICKS contenders. May be NULL. */
+    void (*add_yardsticks)(struct trial *trial);
+};
+
+enum {
+    MOST_YARDSTICKS = 8
+};
+
+struct trial {
+    const struct workload *workload;
+    const struct device *device;
+    struct problem problem;
+    struct schedule schedule;
+    struct progress *progress;    /* may be NULL */
+    struct contender *contenders; /* with room for MOST_YARDSTICKS more */
+    int contender_count;
+
+    /* Filled in by the trial and the workload. */
+    struct scope scope;
+    struct stream stream;
+    void *host_a, *host_b, *device_a, *device_b;
+    struct guarded output;
+    void *workspace;
+    int64_t workspace_bytes;
+    void *state;                         /* the workload's own */
+    void *result;                        /* on the host */
+    const struct contender *result_of;   /* whose it is */
+    double upload_s, download_s, host_s; /* NaN where not measured */
+};
+
+#endif

@@ -1,0 +1,25 @@
+# CUB has had DeviceTransform since CUDA 12.9. It is C++, and needs that library.
+if toolkit_version.version_compare('>=12.9')
+  cub_object = custom_target(
+    input: 'cub_add.cu', output: 'cub_add.o', depfile: 'cub_add.d',
+    command: [
+      nvcc, '-std=c++17', '-O2', '-Xcompiler=-fPIC', targets,
+      '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
+    ])
+  against_cub = executable('vecadd_against_cub', 'vecadd_against_cub.c', cub_object,
+    dependencies: [core, cudart],
+    link_args: '-lstdc++',
+    build_by_default: false)
+  benchmark('vecadd against CUB', against_cub, verbose: true, timeout: 600)
+endif
+
+benchmark('matmul against cuBLAS', find_program('matmul_against_cublas.py'),
+  args: cudakit, verbose: true, timeout: 1200)
+
+# Compiling this is the test. NVIDIA's compiler wheels come without the header.
+if cc.has_header('cublasLt.h', dependencies: cuda_headers)
+  test('cublas_abi',
+    executable('cublas_abi', 'cublas_abi.c',
+      include_directories: core_includes, dependencies: cuda_headers, build_by_default: false),
+    suite: 'host')
+endif

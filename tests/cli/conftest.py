@@ -1,0 +1,51 @@
+import os
+import shlex
+
+import pytest
+from harness import BUILD, HAS_GPU, Cudakit, Machine
+
+MESON_SKIP = 77
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "gpu: needs a real GPU")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("gpu") and not HAS_GPU:
+            item.add_marker(pytest.mark.skip(reason="this machine has no GPU"))
+
+
+def pytest_sessionfinish(session):
+    if session.config.option.markexpr == "gpu" and not HAS_GPU and session.exitstatus == 0:
+        session.exitstatus = MESON_SKIP
+
+
+@pytest.fixture
+def real(tmp_path):
+    return Cudakit([BUILD / "cudakit"], tmp_path)
+
+
+@pytest.fixture
+def cpu(tmp_path):
+    return Cudakit([BUILD / "cudakit", "--device", "cpu"], tmp_path)
+
+
+@pytest.fixture
+def fake(tmp_path):
+    return Machine(tmp_path)
+
+
+@pytest.fixture
+def gpu(tmp_path):
+    """$CUDAKIT_WRAPPER, such as a compute-sanitizer command, is put before each run."""
+    wrapper = shlex.split(os.environ.get("CUDAKIT_WRAPPER", ""))
+    return Cudakit([*wrapper, BUILD / "cudakit"], tmp_path)
+
+
+@pytest.fixture(params=["cpu", "fake", pytest.param("gpu", marks=pytest.mark.gpu)])
+def anywhere(request):
+    cudakit = request.getfixturevalue(request.param)
+    cudakit.kind = request.param
+    return cudakit

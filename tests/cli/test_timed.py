@@ -1,0 +1,208 @@
+"""The code that calls CUDA, on the fake runtime: what is checked, what is timed, what can fail."""
+
+import itertools
+
+import pytest
+from harness import strict_json
+
+ONCE = "--repeat 1 --warmup 0"
+FIGURES = ["median_s", "min_s", "max_s", "noise", "peak_fraction", "bytes_per_s", "flop_per_s"]
+
+
+def failed_row(fake, line, *faults):
+    fake.faults(*faults)
+    report = fake.json(f"{line} {ONCE}", 1)
+    (row,) = report["results"]
+    assert (report["status"], row["status"]) == ("failed", "failed")
+    assert report["error"]["cause"] == "wrong-result"
+    assert all(row.get(key) is None for key in FIGURES)
+    return row
+
+
+@pytest.mark.parametrize(
+    ("line", "kernel"),
+    [
+        *[(f"vecadd -n 1000 --dtype {t}", "vecadd") for t in ["i32", "i64", "bf16", "f64"]],
+        *[(f"matmul -n 33 --dtype {t}", "matmul_args") for t in ["f32", "f64"]],
+        ("matmul -n 33 --dtype bf16", "wgmma"),
+        ("matmul -n 33 --kernel cublas", "cublas"),
+        ("avg-streams -n 1000 --pipeline serial", "average"),
+    ],
+)
+def test_one_corrupt_element_is_caught(fake, line, kernel):
+    row = failed_row(fake, line, f"corrupt,*,{kernel},777")
+    assert (row["wrong"], row["first_wrong"]) == (1, 777)
+
+
+@pytest.mark.parametrize("offset", [0, 4095, -4001])
+def test_a_write_outside_the_output_is_caught(fake, offset):
+    row = failed_row(fake, "vecadd -n 1000", f"trespass,*,vecadd,{offset}")
+    assert "outside its output" in row["reason"]
+
+
+def test_a_kernel_cannot_pass_on_the_output_of_another(fake):
+    fake.faults("skip,*,vector")
+    rows = fake.rows(f"vecadd -n 1000 --kernel naive,vector,grid-stride {ONCE}", 1)
+    assert [(row["status"], row["wrong"]) for row in rows] == [
+        ("passed", 0),
+        ("failed", 1000),
+        ("passed", 0),
+    ]
+
+
+@pytest.mark.parametrize("step", ["upload", "download"])
+@pytest.mark.parametrize("line", ["vecadd -n 99", "matmul -n 20", "avg-streams -n 99 --streams 2"])
+def test_a_lost_copy_is_caught(fake, line, step):
+    assert failed_row(fake, line, f"skip,*,{step}")["reason"]
+
+
+@pytest.mark.parametrize("step", [0, 30000, 65535])
+def test_only_the_exact_test_sees_a_dropped_product(fake, step):
+    row = failed_row(
+        fake, "matmul -n 3x3x65536 --dtype bf16 --fill positive", f"drop,*,wgmma,{step}"
+    )
+    assert (row["wrong"], row["first_wrong"]) == (1, 8)
+    assert "exact test" in row["reason"]
+
+
+def test_a_card_cannot_vouch_for_itself(fake):
+    assert (
+        "disagrees with the host"
+        in failed_row(fake, "matmul -n 40", "corrupt,*,reference")["reason"]
+    )
+
+
+@pytest.mark.parametrize("line", ["hello", "index"])
+def test_missing_threads_are_caught(fake, line):
+    fake.faults(f"skip,*,{line}")
+    assert fake.error(line, 1)["cause"] == "wrong-result"
+
+
+def test_the_host_side_of_the_tensor_core_kernel(fake):
+    """Repacking, splitting and reducing, on a card so small that they all happen at these sizes."""
+    fake.gpus({"multiprocessors": 6})
+    line = f"matmul --dtype f16 --kernel wgmma -n 1,8,130x70x33,9x17x4099,300x520x72 {ONCE}"
+    kernels = " ".join(entry[0] for entry in fake.log(line))
+    assert "repack" in kernels
+    assert "reduce" in kernels
+
+
+def test_figures_follow_from_the_events(fake):
+    row = fake.row("vecadd -n 1M --time 20ms")
+    seconds = 2e-6 + 12 * 2**20 / 3000e9
+    assert row["median_s"] == pytest.approx(seconds, rel=1e-4)
+    assert row["bytes_per_s"] == pytest.approx(12 * 2**20 / seconds, rel=1e-4)
+    assert row["peak_fraction"] == pytest.approx(row["bytes_per_s"] / 3352e9, rel=1e-3)
+    assert row["launches_per_run"] > 100
+
+    row = fake.row("matmul -n 30x20x10 --repeat 3")
+    assert row["flop_per_s"] == pytest.approx(2 * 30 * 20 * 10 / row["median_s"])
+    assert (row["runs"], row["clock_hz"]) == (3, 1.5e9)
+    assert 0 < row["rel_error"] < 1e-7
+
+
+def test_contenders_take_turns(fake):
+    fake.faults("slow,*,vecadd,1000")
+    log = fake.log("vecadd -n 1000 --kernel naive,vector --repeat 9 --warmup 2")
+    launches = ["naive" in entry[0] for entry in log if "vecadd" in entry[0]]
+    assert launches.count(True) == launches.count(False) == 11
+    assert max(len(list(run)) for _, run in itertools.groupby(launches[4:])) <= 2
+
+
+def test_a_cold_cache_is_flushed_outside_the_timing(fake):
+    fake.gpus({"l2": 2**20})
+    line = "vecadd -n 1000 --cache cold --repeat 4 --warmup 0"
+    assert [entry[:3:2] for entry in fake.log(line)].count(("fill", 2**21)) == 4
+    assert fake.row(line)["median_s"] == pytest.approx(2e-6, rel=0.01)
+    assert fake.json(line)["warnings"] == []
+    assert "L2" in fake.json(f"vecadd -n 1000 {ONCE}")["warnings"][0]
+
+
+def test_cublas_gets_its_fastest_suggestion(fake):
+    own, rival = fake.rows("matmul -n 20x30x40 --kernel best,cublas --repeat 2")
+    assert rival["median_s"] == pytest.approx(own["median_s"], rel=0.01)
+
+
+def test_streams_overlap_and_serial_does_not(fake):
+    serial, streams = fake.rows(
+        f"avg-streams -n 4000003 --pipeline serial,streams --chunk 200000 {ONCE}"
+    )
+    assert serial["speedup"] == 1
+    assert 1.25 < streams["speedup"] < 1.5
+    assert streams["floor_s"] == pytest.approx(8 * 4000003 / 50e9, rel=0.02)
+    assert streams["floor_s"] < streams["median_s"]
+
+
+def test_shared_memory_cuts_occupancy(fake):
+    rows = fake.rows(f"vecadd -n 1000 --shared 100K,0,50K {ONCE}")
+    assert [row["occupancy"] for row in rows] == [0.25, 1, 0.5]
+    assert "232448" in fake.error("vecadd -n 1000 --shared 1M", 2)["message"]
+
+
+def test_kernels_that_cannot_run(fake):
+    fake.gpus({"major": 8})
+    fake.remove("usr/lib/libcublas*")
+    line = f"matmul -n 20 --dtype bf16 {ONCE} --kernel"
+    statuses = {row["kernel"]: row["status"] for row in fake.rows(f"{line} all")}
+    assert (statuses["naive"], statuses["wgmma"], statuses["cublas"]) == (
+        "passed",
+        "skipped",
+        "skipped",
+    )
+    assert fake.row(f"{line} best")["kernel"] not in ["wgmma", "cublas", "naive"]
+    for kernel, reason in [("wgmma", "Hopper"), ("cublas", "libcublasLt"), ("simt", "bf16")]:
+        report = fake.json(f"{line} {kernel},naive", 4)
+        assert reason in report["error"]["message"]
+        assert report["results"][1]["status"] == "passed"
+
+
+def test_a_size_that_does_not_fit_costs_one_row(fake):
+    rows = fake.rows(f"vecadd -n 100G,2^62,100 {ONCE}", 4)
+    assert [row["status"] for row in rows] == ["error", "error", "passed"]
+    assert "1.2 TiB of GPU memory, and 79.2 GiB is free" in rows[0]["reason"]
+    for line in ["matmul -n 2^40", "matmul -n 1M --dtype f16", "avg-streams -n 2^62"]:
+        assert fake.error(line, 4)["cause"] == "out-of-memory"
+
+
+def test_floors(fake, cpu):
+    line = f"vecadd -n 1M {ONCE} --min"
+    assert fake.row(f"{line} 2000GB/s")["status"] == "passed"
+    report = fake.json(f"{line} 85%", 5)
+    assert (report["status"], report["results"][0]["status"]) == ("slow", "slow")
+    assert "peak" in cpu.error(f"{line} 85%", 4)["message"]
+    fake.faults("corrupt,*,naive,1")
+    assert fake.json(f"{line} 85% --kernel best,naive", 1)["status"] == "failed"
+
+
+def test_choosing_a_gpu(fake):
+    fake.gpus("h100", "h100", "m40")
+    for selector in ["2", "gpu-A2a2", "0000:12:00.0", "00000000:12:00.0", "12:00"]:
+        assert fake.json(f"hello -d {selector}")["device"]["name"] == "Tesla M40"
+    assert fake.json("hello", env={"CUDAKIT_DEVICE": "1"})["device"]["index"] == 1
+    assert fake.error("hello -d 3", 3)["cause"] == "no-such-device"
+    assert "matches 3" in fake.error("hello -d GPU-a", 2)["message"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "hello",
+        "index",
+        "vecadd -n 100 --repeat 2 --warmup 1",
+        f"matmul -n 9 --dtype f16 {ONCE}",
+        f"avg-streams -n 100 --chunk 60 {ONCE}",
+    ],
+)
+def test_each_cuda_call_may_fail(fake, line):
+    for call in itertools.count(1):
+        fake.faults(f"fail-nth,*,,{call}")
+        done = fake(line + " --json", None)
+        report = strict_json(done.out)
+        if "fake: failing" not in done.err:
+            break
+        # Waiting for a stream before releasing it comes after the results are in.
+        if done.returncode != 0 or "cudaStreamSynchronize" not in done.err:
+            assert done.returncode in [3, 4], done.err
+            assert "cannot " in report["error"]["message"]
+            assert all(row["median_s"] is None for row in report["results"])
+    assert (call > 8, done.returncode) == (True, 0)

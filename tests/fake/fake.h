@@ -1,0 +1,66 @@
+/* A stand-in for the CUDA runtime, linked with the product's own objects as cudakit-fake. It proves
+ * things about the host code, and nothing about a kernel. The environment describes the machine:
+ *
+ *   FAKE_GPUS        files of tests/devices/, one for each GPU, joined by colons
+ *   FAKE_DRIVER_API  what cudaDriverGetVersion says; by default the runtime's version
+ *   FAKE_ROOT        the tree in which evidence is looked for
+ *   FAKE_LOG         a file that receives a line for each piece of queued work
+ *   FAKE_FAULTS      "action,gpu,target,number", joined by spaces; a gpu of * is any
+ *
+ * The actions, whose target is a CUDA function or a part of a kernel's name:
+ *
+ *   fail      the function returns error `number`     hang, crash  the function does that
+ *   fail-nth  the `number`th call of any function fails
+ *   slow      the kernel takes `number` times as long  skip        the kernel does nothing
+ *   corrupt   a high bit of element `number` flips     trespass    a byte past the output changes
+ *   drop      the product at step `number` of k is left out of C's last element */
+#ifndef TESTS_FAKE_FAKE_H
+#define TESTS_FAKE_FAKE_H
+
+#include "kernels/matmul/wgmma.h"
+
+#include <cuda_runtime_api.h>
+
+/* machine.c */
+int fake_current_gpu(void);
+int64_t fake_gpu_memory(int gpu);
+int fake_attribute(int gpu, enum cudaDeviceAttr attribute); /* -1 if it was not recorded */
+bool fake_fault(const char *action, int gpu, const char *subject, int64_t *number);
+cudaError_t fake_enter(const char *function, int gpu);
+
+#define ENTER_ON(gpu)                                                                              \
+    do {                                                                                           \
+        cudaError_t injected = fake_enter(__func__, gpu);                                          \
+        if (injected != cudaSuccess)                                                               \
+            return injected;                                                                       \
+    } while (0)
+#define ENTER() ENTER_ON(fake_current_gpu())
+
+/* kernels.c */
+struct fake_launch {
+    const void *function; /* NULL for cuBLAS's product */
+    struct dim3 grid, block;
+    union {
+        struct wgmma_args largest;
+        struct matmul_args product;
+        char bytes[sizeof(struct wgmma_args)];
+    } args;
+};
+
+const char *fake_kernel_name(const void *function);
+size_t fake_args_bytes(const void *function);
+double fake_kernel_seconds(const struct fake_launch *launch);
+void fake_run_kernel(const struct fake_launch *launch);
+
+/* products.c: plain loops in place of the kernels whose threads cooperate. */
+void fake_multiply(const struct fake_launch *launch);
+void fake_multiply_by_schedule(const struct fake_launch *launch);
+void fake_reference(const struct fake_launch *launch);
+
+/* streams.c, for the fake cuBLASLt. */
+void fake_queue_product(const struct matmul_args *product, void *stream);
+
+/* memory.c */
+bool fake_is_on_device(const void *pointer);
+
+#endif

@@ -1,0 +1,225 @@
+/* Launches. A kernel is recognised by its argument struct, whose name is part of its own. */
+#include "data/dtype.h"
+#include "device/cpu.h"
+#include "fake.h"
+#include "kernels/average.h"
+#include "kernels/hello.h"
+#include "kernels/index.h"
+#include "kernels/matmul/reference.h"
+#include "kernels/pause.h"
+#include "kernels/vecadd.h"
+
+#include <stdlib.h>
+
+#define ARGS(type) ((const struct type *)(const void *)launch->args.bytes)
+
+static struct registration {
+    const void *function;
+    const char *name;
+    int shared_allowance;
+} registrations[256];
+static int registration_count;
+
+static struct registration *registration_of(const void *function) {
+    for (int i = 0; i < registration_count; i++)
+        if (registrations[i].function == function)
+            return &registrations[i];
+    abort();
+}
+
+const char *fake_kernel_name(const void *function) {
+    return function ? registration_of(function)->name : "cublas_matmul_args";
+}
+
+/* The entry of a kernel that has a body for the host, and its type; or an empty one. */
+static struct kernel_entry per_thread_entry(const void *function, enum element_type *type) {
+    for (*type = 0; *type < TYPE_COUNT; ++*type) {
+        const struct kernel_entry entries[] = {
+            hello_entry(),
+            index_entry(),
+            average_entry(),
+            matmul_repack_entry(),
+            vecadd_naive_entry(*type),
+            vecadd_grid_stride_entry(*type),
+            vecadd_vector_entry(*type),
+            matmul_reduce_entry(*type),
+        };
+        for (int i = 0; i < LENGTH_OF(entries); i++)
+            if (function && entries[i].function == function)
+                return entries[i];
+    }
+    return (struct kernel_entry){0};
+}
+
+static void run_threads(const struct fake_launch *launch) {
+    enum element_type type;
+    struct launch on_host = {.entry = per_thread_entry(launch->function, &type),
+                             .grid = {launch->grid.x, launch->grid.y, launch->grid.z},
+                             .block = {launch->block.x, launch->block.y, launch->block.z}};
+    struct failure interrupted;
+    cpu_backend.launch(NULL, &on_host, launch->args.bytes, &interrupted);
+}
+
+static void run_pause(const struct fake_launch *launch) {
+    *ARGS(pause_args)->clock_hz = 1.5e9;
+}
+
+/* What a kernel writes, and how long it takes at 3000 GB/s or 50 TFLOP/s. */
+struct effect {
+    void *output;
+    int64_t count, width;
+    double seconds;
+};
+
+static struct effect vecadd_effect(const struct fake_launch *launch) {
+    enum element_type type;
+    per_thread_entry(launch->function, &type);
+    int64_t count = ARGS(vecadd_args)->count, width = dtypes[type].bytes;
+    return (struct effect){ARGS(vecadd_args)->c, count, width,
+                           (double)(3 * count * width) / 3000e9};
+}
+
+static struct effect average_effect(const struct fake_launch *launch) {
+    int64_t count = ARGS(average_args)->count;
+    return (struct effect){ARGS(average_args)->c, count, 4, (double)(12 * count) / 3000e9};
+}
+
+static struct effect effect_of_product(const struct matmul_args *product) {
+    return (struct effect){product->c, product->m * product->n, dtypes[product->type].bytes,
+                           (double)(2 * product->m * product->n * product->k) / 50e12};
+}
+
+static struct effect matmul_effect(const struct fake_launch *launch) {
+    return effect_of_product(ARGS(matmul_args));
+}
+
+static struct effect wgmma_effect(const struct fake_launch *launch) {
+    return effect_of_product(&ARGS(wgmma_args)->product);
+}
+
+static struct effect index_effect(const struct fake_launch *launch) {
+    return (struct effect){ARGS(index_args)->records, 1, sizeof(struct index_record), 0};
+}
+
+static const struct family {
+    const char *args_name;
+    size_t args_bytes;
+    void (*run)(const struct fake_launch *launch);
+    struct effect (*effect)(const struct fake_launch *launch);
+} families[] = {
+#define FAMILY(args) #args, sizeof(struct args)
+    {FAMILY(hello_args), run_threads, NULL},
+    {FAMILY(index_args), run_threads, index_effect},
+    {FAMILY(vecadd_args), run_threads, vecadd_effect},
+    {FAMILY(average_args), run_threads, average_effect},
+    {FAMILY(repack_args), run_threads, NULL},
+    {FAMILY(reduce_args), run_threads, NULL},
+    {FAMILY(pause_args), run_pause, NULL},
+    {FAMILY(matmul_args), fake_multiply, matmul_effect},
+    {FAMILY(wgmma_args), fake_multiply_by_schedule, wgmma_effect},
+    {FAMILY(reference_args), fake_reference, NULL},
+};
+
+static const struct family *family_of(const void *function) {
+    for (int i = 0; i < LENGTH_OF(families); i++)
+        if (strstr(fake_kernel_name(function), families[i].args_name))
+            return &families[i];
+    abort();
+}
+
+static struct effect effect_of(const struct fake_launch *launch) {
+    const struct family *family = family_of(launch->function);
+    return family->effect ? family->effect(launch) : (struct effect){0};
+}
+
+static bool suffers(const char *action, const struct fake_launch *launch, int64_t *number) {
+    return fake_fault(action, fake_current_gpu(), fake_kernel_name(launch->function), number);
+}
+
+size_t fake_args_bytes(const void *function) {
+    return family_of(function)->args_bytes;
+}
+
+double fake_kernel_seconds(const struct fake_launch *launch) {
+    int64_t factor;
+    return (2e-6 + effect_of(launch).seconds) *
+           (suffers("slow", launch, &factor) ? (double)factor : 1);
+}
+
+void fake_run_kernel(const struct fake_launch *launch) {
+    int64_t element;
+    if (suffers("skip", launch, &element))
+        return;
+    family_of(launch->function)->run(launch);
+    struct effect effect = effect_of(launch);
+    if (effect.output && suffers("corrupt", launch, &element) && element < effect.count)
+        ((char *)effect.output)[(element + 1) * effect.width - 1] ^= 0x40;
+    if (effect.output && suffers("trespass", launch, &element))
+        ((char *)effect.output)[effect.count * effect.width + element] = 0;
+}
+
+cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func) {
+    ENTER();
+    *attr = (struct cudaFuncAttributes){.maxDynamicSharedSizeBytes =
+                                            registration_of(func)->shared_allowance};
+    return cudaSuccess;
+}
+
+cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr, int value) {
+    (void)attr;
+    ENTER();
+    if (value > fake_attribute(fake_current_gpu(), cudaDevAttrMaxSharedMemoryPerBlockOptin))
+        return cudaErrorInvalidValue;
+    registration_of(func)->shared_allowance = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const void *func,
+                                                          int blockSize, size_t dynamicSMemSize) {
+    ENTER();
+    int gpu = fake_current_gpu();
+    int64_t by_threads = fake_attribute(gpu, cudaDevAttrMaxThreadsPerMultiProcessor) /
+                         count_round_up(blockSize, WARP_THREADS);
+    int64_t by_shared = fake_attribute(gpu, cudaDevAttrMaxSharedMemoryPerMultiprocessor) /
+                        ((int64_t)dynamicSMemSize + KIB);
+    *numBlocks = (int)count_min(count_min(by_threads, by_shared),
+                                fake_attribute(gpu, cudaDevAttrMaxBlocksPerMultiprocessor));
+    if (dynamicSMemSize > (size_t)registration_of(func)->shared_allowance)
+        *numBlocks = 0;
+    return cudaSuccess;
+}
+
+/* What nvcc's objects call by themselves. Only the registration of names matters here. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+#define NEVER_CALLED(name)                                                                         \
+    void name(void);                                                                               \
+    void name(void) {                                                                              \
+        abort();                                                                                   \
+    }
+#define IGNORED(name)                                                                              \
+    void *name(void);                                                                              \
+    void *name(void) {                                                                             \
+        return registrations;                                                                      \
+    }
+
+IGNORED(__cudaRegisterFatBinary)
+IGNORED(__cudaRegisterFatBinaryEnd)
+IGNORED(__cudaUnregisterFatBinary)
+IGNORED(__cudaRegisterVar)
+NEVER_CALLED(__cudaInitModule)
+NEVER_CALLED(__cudaGetKernel)
+NEVER_CALLED(__cudaLaunchKernel)
+NEVER_CALLED(__cudaPopCallConfiguration)
+
+void __cudaRegisterFunction(void **module, const char *function, const char *name);
+void __cudaRegisterFunction(void **module, const char *function, const char *name) {
+    (void)module;
+    registrations[registration_count++] = (struct registration){function, name, 48 * 1024};
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args,
+                             size_t sharedMem, cudaStream_t stream) {
+    (void)func, (void)gridDim, (void)blockDim, (void)args, (void)sharedMem, (void)stream;
+    abort();
+}

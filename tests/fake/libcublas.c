@@ -1,0 +1,85 @@
+/* A fake libcublasLt. Like the real one it stores by columns, so it tests the product's swap. */
+#include "device/cublas_abi.h"
+#include "fake.h"
+
+#include <stdlib.h>
+
+struct layout {
+    int type;
+    int64_t rows, columns;
+};
+
+static int create(void **handle) {
+    *handle = malloc(1);
+    return LT_SUCCESS;
+}
+
+static int destroy(void *handle) {
+    free(handle);
+    return LT_SUCCESS;
+}
+
+int cublasLtCreate(void **handle) {
+    static char only;
+    *handle = &only;
+    return LT_SUCCESS;
+}
+
+int cublasLtMatmulDescCreate(void **operation) {
+    return create(operation);
+}
+int cublasLtMatmulDescDestroy(void *operation) {
+    return destroy(operation);
+}
+int cublasLtMatmulPreferenceCreate(void **preference) {
+    return create(preference);
+}
+int cublasLtMatmulPreferenceDestroy(void *preference) {
+    return destroy(preference);
+}
+int cublasLtMatmulPreferenceSetAttribute(void) {
+    return LT_SUCCESS;
+}
+int cublasLtMatrixLayoutDestroy(void *layout) {
+    return destroy(layout);
+}
+
+int cublasLtMatrixLayoutCreate(struct layout **layout, int type, int64_t rows, int64_t columns) {
+    *layout = malloc(sizeof **layout);
+    **layout = (struct layout){type, rows, columns};
+    return LT_SUCCESS;
+}
+
+int cublasLtMatmulAlgoGetHeuristic(void *handle, void *operation, const struct layout *a,
+                                   const struct layout *b, const struct layout *c, void *d,
+                                   void *preference, int wanted, struct lt_heuristic *results,
+                                   int *found) {
+    *found = 2;
+    for (int i = 0; i < *found; i++)
+        results[i] = (struct lt_heuristic){.algorithm = {(uint64_t)i}};
+    return a->columns == b->rows && a->rows == c->rows && b->columns == c->columns
+               ? LT_SUCCESS
+               : LT_NOT_SUPPORTED;
+}
+
+/* Its first suggestion is the slower: it does the work twice. */
+int cublasLtMatmul(void *handle, void *operation, const void *alpha, const void *a,
+                   const struct layout *a_layout, const void *b, void *b_layout, const void *beta,
+                   const void *c, void *c_layout, void *d, const struct layout *d_layout,
+                   const uint64_t *algorithm, void *workspace, size_t workspace_bytes,
+                   void *stream) {
+    static const enum element_type types[] = {[LT_REAL_F16] = TYPE_F16,
+                                              [LT_REAL_BF16] = TYPE_BF16,
+                                              [LT_REAL_F32] = TYPE_F32,
+                                              [LT_REAL_F64] = TYPE_F64};
+    struct matmul_args product = {.a = b,
+                                  .b = a,
+                                  .c = d,
+                                  .m = d_layout->columns,
+                                  .n = d_layout->rows,
+                                  .k = a_layout->columns,
+                                  .type = types[a_layout->type]};
+    for (uint64_t pass = algorithm[0]; pass < 2; pass++)
+        fake_queue_product(&product, stream);
+    return LT_SUCCESS;
+}

@@ -1,0 +1,222 @@
+/* The fake GPUs, their faults, and the machine around them. */
+#include "diagnose/evidence.h"
+#include "fake.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_ATTRIBUTES = 256
+};
+
+static struct gpu {
+    char name[256];
+    int64_t memory;
+    int attributes[MOST_ATTRIBUTES];
+} gpus[16];
+static int gpu_count, current;
+
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
+static void read_fixture(const char *path, struct gpu *gpu) {
+    FILE *file = fopen(path, "r");
+    if (!file)
+        abort();
+    memset(gpu->attributes, -1, sizeof gpu->attributes);
+    for (char line[256]; fgets(line, sizeof line, file);) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *value = line + strcspn(line, " ") + 1;
+        if (strncmp(line, "name ", 5) == 0)
+            snprintf(gpu->name, sizeof gpu->name, "%s", value);
+        else if (strncmp(line, "memory ", 7) == 0)
+            gpu->memory = strtoll(value, NULL, 10);
+        else if (line[0] != '#' && line[0])
+            gpu->attributes[strtol(line, NULL, 10) % MOST_ATTRIBUTES] =
+                (int)strtol(value, NULL, 10);
+    }
+    fclose(file);
+}
+
+__attribute__((constructor)) static void read_fixtures(void) {
+    char paths[8192];
+    snprintf(paths, sizeof paths, "%s", setting("FAKE_GPUS"));
+    for (char *rest = paths; rest && *rest;)
+        read_fixture(strsep(&rest, ":"), &gpus[gpu_count++]);
+}
+
+int fake_current_gpu(void) {
+    return current;
+}
+
+int64_t fake_gpu_memory(int gpu) {
+    return gpus[gpu].memory;
+}
+
+int fake_attribute(int gpu, enum cudaDeviceAttr attribute) {
+    return gpus[gpu].attributes[attribute];
+}
+
+bool fake_fault(const char *action, int gpu, const char *subject, int64_t *number) {
+    char faults[1024];
+    snprintf(faults, sizeof faults, "%s", setting("FAKE_FAULTS"));
+    for (char *rest = faults; rest && *rest;) {
+        char *fault = strsep(&rest, " ");
+        const char *its_action = strsep(&fault, ","), *its_gpu = strsep(&fault, ",");
+        const char *target = strsep(&fault, ",");
+        if (strcmp(its_action, action) == 0 &&
+            (*its_gpu == '*' || strtol(its_gpu, NULL, 10) == gpu) && strstr(subject, target)) {
+            *number = fault ? strtoll(fault, NULL, 10) : 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+cudaError_t fake_enter(const char *function, int gpu) {
+    static int64_t calls;
+    int64_t number;
+    while (fake_fault("hang", gpu, function, &number))
+        pause();
+    if (fake_fault("crash", gpu, function, &number))
+        raise(SIGKILL);
+    if (fake_fault("fail-nth", gpu, function, &number) && ++calls == number) {
+        fprintf(stderr, "fake: failing %s\n", function);
+        return cudaErrorUnknown;
+    }
+    return fake_fault("fail", gpu, function, &number) ? (cudaError_t)number : cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+    ENTER();
+    if (gpu_count == 0)
+        return cudaErrorNoDevice;
+    *count = gpu_count;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDriverGetVersion(int *driverVersion) {
+    const char *given = getenv("FAKE_DRIVER_API");
+    *driverVersion = given ? (int)strtol(given, NULL, 10) : CUDART_VERSION;
+    return cudaSuccess;
+}
+
+/* GPU i has the UUID GPU-aiai..., and sits on bus 0x10 + i. */
+cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
+    ENTER_ON(device);
+    if (device >= gpu_count)
+        return cudaErrorInvalidDevice;
+    *prop =
+        (struct cudaDeviceProp){.totalGlobalMem = (size_t)gpus[device].memory,
+                                .major = fake_attribute(device, cudaDevAttrComputeCapabilityMajor),
+                                .minor = fake_attribute(device, cudaDevAttrComputeCapabilityMinor),
+                                .pciBusID = 0x10 + device};
+    memcpy(prop->name, gpus[device].name, sizeof prop->name);
+    memset(prop->uuid.bytes, 0xa0 + device, sizeof prop->uuid.bytes);
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device) {
+    if (fake_attribute(device, attr) < 0)
+        return cudaErrorInvalidValue;
+    *value = fake_attribute(device, attr);
+    return cudaSuccess;
+}
+
+/* In groups of four. */
+cudaError_t cudaDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice) {
+    *canAccessPeer = device / 4 == peerDevice / 4;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+    ENTER_ON(device);
+    current = device;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
+    (void)limit, (void)value;
+    ENTER();
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError(void) {
+    return cudaSuccess;
+}
+
+const char *cudaGetErrorName(cudaError_t error) {
+    (void)error;
+    return "cudaErrorFake";
+}
+
+const char *cudaGetErrorString(cudaError_t error) {
+    (void)error;
+    return "injected";
+}
+
+/* The linker sends the product's calls of X to __wrap_X, and ours of __real_X to X. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+void __real_evidence_gather(const char *root, struct evidence *evidence);
+void __wrap_evidence_gather(const char *root, struct evidence *evidence);
+void __real_evidence_try_nodes(const char *root, struct denial *denial);
+void __wrap_evidence_try_nodes(const char *root, struct denial *denial);
+void *__real_dlopen(const char *name, int flags);
+void *__wrap_dlopen(const char *name, int flags);
+char *__real_dlerror(void);
+char *__wrap_dlerror(void);
+int __real_open64(const char *path, int flags, ...);
+int __wrap_open64(const char *path, int flags, ...);
+
+void __wrap_evidence_gather(const char *root, struct evidence *evidence) {
+    (void)root;
+    __real_evidence_gather(setting("FAKE_ROOT"), evidence);
+}
+
+void __wrap_evidence_try_nodes(const char *root, struct denial *denial) {
+    (void)root;
+    __real_evidence_try_nodes(setting("FAKE_ROOT"), denial);
+}
+
+static char absence[256];
+
+/* Only the described machine's libraries exist, not those of the one that runs the test. */
+void *__wrap_dlopen(const char *name, int flags) {
+    char folders[4096], path[PATH_MAX];
+    absence[0] = '\0';
+    snprintf(folders, sizeof folders, "%s", setting("LD_LIBRARY_PATH"));
+    for (char *rest = folders; rest;) {
+        snprintf(path, sizeof path, "%s/%s", strsep(&rest, ":"), name);
+        if (access(path, F_OK) == 0)
+            return __real_dlopen(path, flags);
+    }
+    snprintf(absence, sizeof absence, "%s: cannot open shared object file", name);
+    return NULL;
+}
+
+char *__wrap_dlerror(void) {
+    char *message = __real_dlerror();
+    return absence[0] ? absence : message;
+}
+
+/* File modes do not stop root, so a node that refuses is a link to the name of its error. The
+ * product never creates a file through open, so there is no mode to pass on. */
+int __wrap_open64(const char *path, int flags, ...) {
+    char target[16] = "";
+    if (readlink(path, target, sizeof target - 1) > 0 &&
+        (!strcmp(target, "EACCES") || !strcmp(target, "EPERM"))) {
+        errno = strcmp(target, "EPERM") == 0 ? EPERM : EACCES;
+        return -1;
+    }
+    return __real_open64(path, flags);
+}
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,208 @@
+/* Streams, events and graphs. Work is done when it is queued, and takes its time on a virtual
+ * clock: it starts when both its stream and its engine (upload, download or compute) are free. */
+#include "fake.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LINK_BYTES_PER_S 50e9
+#define MEMORY_BYTES_PER_S 3000e9
+
+enum engine {
+    UPLOAD,
+    DOWNLOAD,
+    COMPUTE,
+    ENGINES,
+};
+
+/* The same struct serves before and after instantiation. Repeated launches are kept once. */
+struct CUgraph_st {
+    struct fake_launch launches[8];
+    int count;
+    double seconds;
+};
+
+struct CUstream_st {
+    int number;
+    double free_at;
+    struct CUgraph_st *capture;
+};
+
+struct CUevent_st {
+    double time;
+    bool recorded;
+};
+
+static double engine_free_at[ENGINES], host_time;
+
+static void occupy(cudaStream_t stream, enum engine engine, double seconds, const char *what,
+                   size_t amount) {
+    double start = fmax(host_time, fmax(stream->free_at, engine_free_at[engine]));
+    stream->free_at = engine_free_at[engine] = start + seconds;
+    const char *path = getenv("FAKE_LOG");
+    FILE *log = path ? fopen(path, "a") : NULL;
+    if (log) {
+        fprintf(log, "%s %d %zu %.9f %.9f\n", what, stream->number, amount, start, start + seconds);
+        fclose(log);
+    }
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
+    static int streams;
+    (void)flags;
+    ENTER();
+    *pStream = calloc(1, sizeof **pStream);
+    (*pStream)->number = streams++;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    free(stream);
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    ENTER();
+    host_time = fmax(host_time, stream->free_at);
+    return stream->capture ? cudaErrorStreamCaptureUnsupported : cudaSuccess;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *event) {
+    ENTER();
+    *event = calloc(1, sizeof **event);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    free(event);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    ENTER();
+    *event = (struct CUevent_st){.time = fmax(host_time, stream->free_at), .recorded = true};
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags) {
+    (void)flags;
+    ENTER();
+    stream->free_at = fmax(stream->free_at, event->time);
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
+    ENTER();
+    if (!start->recorded || !end->recorded || end->time > host_time)
+        return cudaErrorNotReady;
+    *ms = (float)(1e3 * (end->time - start->time));
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+    (void)kind;
+    ENTER();
+    bool upload = fake_is_on_device(dst);
+    int64_t unused;
+    if (!fake_fault("skip", fake_current_gpu(), upload ? "upload" : "download", &unused))
+        memcpy(dst, src, count);
+    occupy(stream, upload ? UPLOAD : DOWNLOAD, 1e-6 + (double)count / LINK_BYTES_PER_S,
+           upload ? "upload" : "download", count);
+    return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
+    ENTER();
+    if (!fake_is_on_device(devPtr))
+        return cudaErrorInvalidValue;
+    memset(devPtr, value, count);
+    occupy(stream, COMPUTE, (double)count / MEMORY_BYTES_PER_S, "fill", count);
+    return cudaSuccess;
+}
+
+static void queue_launch(const struct fake_launch *launch, cudaStream_t stream) {
+    struct CUgraph_st *graph = stream->capture;
+    if (!graph) {
+        fake_run_kernel(launch);
+        occupy(stream, COMPUTE, fake_kernel_seconds(launch), fake_kernel_name(launch->function),
+               launch->grid.x);
+        return;
+    }
+    graph->seconds += fake_kernel_seconds(launch);
+    for (int i = 0; i < graph->count; i++)
+        if (graph->launches[i].function == launch->function)
+            return;
+    graph->launches[graph->count++] = *launch;
+}
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args) {
+    ENTER();
+    struct fake_launch launch = {
+        .function = func, .grid = config->gridDim, .block = config->blockDim};
+    if (launch.grid.x == 0 || launch.grid.y == 0 || launch.grid.y > 65535 || launch.block.x == 0 ||
+        launch.block.x * launch.block.y * launch.block.z > 1024)
+        return cudaErrorInvalidConfiguration;
+    memcpy(launch.args.bytes, args[0], fake_args_bytes(func));
+    queue_launch(&launch, config->stream);
+    return cudaSuccess;
+}
+
+void fake_queue_product(const struct matmul_args *product, void *stream) {
+    queue_launch(&(struct fake_launch){.args.product = *product}, stream);
+}
+
+static struct CUgraph_st *copy_of(const struct CUgraph_st *graph) {
+    struct CUgraph_st *copy = aligned_alloc(_Alignof(struct CUgraph_st), sizeof *copy);
+    *copy = *graph;
+    return copy;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, enum cudaStreamCaptureMode mode) {
+    (void)mode;
+    ENTER();
+    stream->capture = copy_of(&(struct CUgraph_st){0});
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *pGraph) {
+    *pGraph = stream->capture;
+    stream->capture = NULL;
+    ENTER();
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *pGraphExec, cudaGraph_t graph,
+                                 unsigned long long flags) {
+    (void)flags;
+    ENTER();
+    *pGraphExec = (cudaGraphExec_t)copy_of(graph);
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t stream) {
+    (void)graphExec, (void)stream;
+    ENTER();
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
+    ENTER();
+    const struct CUgraph_st *graph = (const struct CUgraph_st *)graphExec;
+    for (int i = 0; i < graph->count; i++)
+        fake_run_kernel(&graph->launches[i]);
+    occupy(stream, COMPUTE, graph->seconds, "graph", 0);
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+    free(graph);
+    return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
+    free(graphExec);
+    return cudaSuccess;
+}

@@ -1,0 +1,5 @@
+foreach name : ['checkers', 'dtype', 'host_memory', 'measure', 'tiling', 'values']
+  test(name,
+    executable(name, name + '.c', dependencies: [core, cudart], build_by_default: false),
+    suite: 'host')
+endforeach
