@@ -5,11 +5,15 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 #include <type_traits>
 
-// 16-bit floats are widened to f32 for arithmetic, and rounded once on the way back.
+// Narrow floats are widened to f32 for arithmetic, and rounded once on the way back.
 template <typename T>
 using wide_t = std::conditional_t<(sizeof(T) < sizeof(float)), float, T>;
+
+template <typename T>
+using result_t = std::conditional_t<sizeof(T) == 1, __nv_bfloat16, T>;
 
 // Calls `make` with a value of the type that `type` names. Integers are unsigned here, because
 // unsigned sums wrap by definition and have the same bits as wrapped signed ones.
@@ -34,6 +38,11 @@ kernel_entry for_any_type(element_type type, Make make) {
     if (type == TYPE_I32)
         return make(uint32_t{});
     return type == TYPE_I64 ? make(uint64_t{}) : for_float_type(type, make);
+}
+
+template <typename Make>
+kernel_entry for_product_type(element_type type, Make make) {
+    return type == TYPE_F8 ? make(__nv_fp8_e4m3{}) : for_float_type(result_type(type), make);
 }
 
 // Sixteen bytes of elements: the most that a thread loads or stores with one instruction.

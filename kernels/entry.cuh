@@ -7,6 +7,15 @@
 
 #include "entry.h"
 
+// `#pragma unroll`, for code that the host's compiler also sees. In an unrolled loop, the loads of
+// several rounds are on their way at once.
+#ifdef __CUDA_ARCH__
+#define AS_PRAGMA(words) _Pragma(#words)
+#define UNROLL(times) AS_PRAGMA(unroll times)
+#else
+#define UNROLL(times)
+#endif
+
 __device__ inline thread_place this_thread() {
     return {{gridDim.x, gridDim.y, gridDim.z},
             {blockDim.x, blockDim.y, blockDim.z},

@@ -25,8 +25,17 @@ enum element_type {
     TYPE_BF16,
     TYPE_F32,
     TYPE_F64,
+    TYPE_TF32, /* an f32 whose last 13 bits are zero; for products only */
+    TYPE_F8,   /* E4M3; for products only */
     TYPE_COUNT,
 };
+
+/* The type of a result computed from elements of `type`. */
+ANYWHERE enum element_type result_type(enum element_type type) {
+    if (type == TYPE_TF32)
+        return TYPE_F32;
+    return type == TYPE_F8 ? TYPE_BF16 : type;
+}
 
 struct xyz {
     unsigned x, y, z;

@@ -38,18 +38,21 @@ if '90' in archs
   built_for += 'sm_90a'
 endif
 
+tuned = ['matmul/simt', 'matmul/mma', 'matmul/wgmma']
+strict_nvcc = [find_program('strict_nvcc.py'), nvcc.full_path()]
+
 kernel_objects = []
-foreach name : [
-  'hello', 'index', 'vecadd', 'average', 'pause',
-  'matmul/naive', 'matmul/tiled', 'matmul/simt', 'matmul/wgmma',
-  'matmul/repack', 'matmul/reduce', 'matmul/reference',
+foreach name : tuned + [
+  'hello', 'index', 'vecadd', 'average', 'pause', 'matmul/naive', 'matmul/tiled',
+  'matmul/emulated', 'matmul/repack', 'matmul/reduce', 'matmul/reference',
 ]
   kernel_objects += custom_target(
     input: name + '.cu',
     output: name.underscorify() + '.o',
     depfile: name.underscorify() + '.d',
     command: [
-      nvcc, nvcc_args, name == 'matmul/wgmma' ? hopper_targets : targets,
+      name in tuned ? strict_nvcc : nvcc, nvcc_args,
+      name == 'matmul/wgmma' ? hopper_targets : targets,
       '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
     ])
 endforeach

@@ -11,17 +11,20 @@
 
 template <typename T>
 __host__ __device__ void multiply_one(const matmul_args &args, const thread_place &at) {
-    const T *a = static_cast<const T *>(args.a), *b = static_cast<const T *>(args.b);
-    int64_t column = global_x(at);
+    const int64_t column = global_x(at);
     if (column >= args.n)
         return;
+    const b_strides stride = strides_of_b(&args);
     // A grid is at most 65535 blocks high, so a very tall C takes more than one pass.
     int64_t rows_a_pass = int64_t(at.grid_dim.y) * at.block_dim.y;
     for (int64_t row = global_y(at); row < args.m; row += rows_a_pass) {
+        const T *a = static_cast<const T *>(args.a) + row * args.k;
+        const T *b = static_cast<const T *>(args.b) + column * stride.across;
         wide_t<T> sum = 0;
-        for (int64_t i = 0; i < args.k; i++)
-            sum += wide_t<T>(a[row * args.k + i]) * wide_t<T>(b[i * args.n + column]);
-        static_cast<T *>(args.c)[row * args.n + column] = T(sum);
+        UNROLL(16)
+        for (int64_t i = 0; i < args.k; i++, b += stride.down)
+            sum += wide_t<T>(a[i]) * wide_t<T>(*b);
+        static_cast<result_t<T> *>(args.c)[row * args.n + column] = result_t<T>(sum);
     }
 }
 
@@ -31,7 +34,7 @@ __global__ void matmul_naive(matmul_args args) {
 }
 
 kernel_entry matmul_naive_entry(element_type type) {
-    return for_float_type(type, [](auto zero) {
+    return for_product_type(type, [](auto zero) {
         using T = decltype(zero);
         return per_thread_entry<multiply_one<T>>(matmul_naive<T>);
     });

@@ -6,40 +6,54 @@
 #include "../ptx/overlap.cuh"
 
 static_assert(pack<float>::length == REDUCE_PER_THREAD);
+constexpr int batch = 8;
 
 template <typename T>
 __host__ __device__ void add_partials(const reduce_args &args, const thread_place &at) {
     const tile_schedule &schedule = args.schedule;
+    const unsigned blocks = schedule_cluster_blocks(&schedule);
     const int tile_elements = schedule.tile.rows * schedule.tile.columns;
     const int within = int(global_x(at)) * REDUCE_PER_THREAD;
-    work_unit unit =
-        schedule_unit(&schedule, schedule.whole_stacks + at.block_idx.y / schedule.cluster,
-                      at.block_idx.y % schedule.cluster);
+    work_unit unit = schedule_unit(&schedule, schedule.whole_patches + at.block_idx.y / blocks,
+                                   at.block_idx.y % blocks);
     int64_t row = unit.top + within / schedule.tile.columns;
     int64_t column = unit.left + within % schedule.tile.columns;
+#ifdef __CUDA_ARCH__
+    ptx::wait_for_previous_kernel();
+#endif
     if (within >= tile_elements || row >= args.product.m || column >= args.product.n)
         return;
 
     const float *from = args.partials + int64_t(unit.partial) * tile_elements + within;
     pack<float> sum = {};
-#ifdef __CUDA_ARCH__
-#pragma unroll 8 // so that several loads are on their way at once
-#endif
-    for (unsigned split = 0; split < schedule.splits; split++) {
-        pack<float> part = *reinterpret_cast<const pack<float> *>(from);
-        for (int j = 0; j < REDUCE_PER_THREAD; j++)
-            sum.at[j] += part.at[j];
-        from += int64_t(schedule.split_stacks) * schedule.cluster * tile_elements;
+    const int64_t next_split = int64_t(schedule.split_patches) * blocks * tile_elements;
+    for (unsigned first = 0; first < schedule.splits; first += batch) {
+        // All of a batch's loads are on their way before the first is needed.
+        pack<float> parts[batch] = {};
+        for (int i = 0; i < batch; i++, from += next_split)
+            if (first + i < schedule.splits)
+                parts[i] = *reinterpret_cast<const pack<float> *>(from);
+        for (int i = 0; i < batch; i++)
+            for (int j = 0; j < REDUCE_PER_THREAD; j++)
+                sum.at[j] += parts[i].at[j];
     }
     T *to = static_cast<T *>(args.product.c) + row * args.product.n + column;
+    struct alignas(REDUCE_PER_THREAD * sizeof(T)) together {
+        T at[REDUCE_PER_THREAD];
+    } rounded;
+    for (int j = 0; j < REDUCE_PER_THREAD; j++)
+        rounded.at[j] = T(sum.at[j]);
+    if (args.product.n % REDUCE_PER_THREAD == 0) {
+        *reinterpret_cast<together *>(to) = rounded;
+        return;
+    }
     for (int j = 0; j < REDUCE_PER_THREAD; j++)
         if (column + j < args.product.n)
-            to[j] = T(sum.at[j]);
+            to[j] = rounded.at[j];
 }
 
 template <typename T>
 __global__ void matmul_reduce(reduce_args args) {
-    ptx::wait_for_previous_kernel();
     add_partials<T>(args, this_thread());
 }
 

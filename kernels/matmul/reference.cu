@@ -11,7 +11,8 @@ __global__ void __launch_bounds__(REFERENCE_THREADS) matmul_reference(reference_
     __shared__ double a_part[REFERENCE_TILE][side + 1], b_part[side][REFERENCE_TILE];
     const T *a = static_cast<const T *>(args.product.a),
             *b = static_cast<const T *>(args.product.b);
-    const int64_t n = args.product.n, k = args.product.k;
+    const int64_t k = args.product.k;
+    const b_strides stride = strides_of_b(&args.product);
 
     int x = threadIdx.x % side, y = threadIdx.x / side;
     int64_t across = (args.columns + REFERENCE_TILE - 1) / REFERENCE_TILE;
@@ -24,7 +25,10 @@ __global__ void __launch_bounds__(REFERENCE_THREADS) matmul_reference(reference_
             bool in_a = row + p < args.rows && start + x < k;
             bool in_b = column + p < args.columns && start + y < k;
             a_part[y + p][x] = in_a ? wide_t<T>(a[(args.top + row + p) * k + start + x]) : 0;
-            b_part[y][x + p] = in_b ? wide_t<T>(b[(start + y) * n + args.left + column + p]) : 0;
+            b_part[y][x + p] =
+                in_b ? wide_t<T>(
+                           b[(start + y) * stride.down + (args.left + column + p) * stride.across])
+                     : 0;
         }
         __syncthreads();
         for (int step = 0; step < side; step++) {
@@ -47,6 +51,6 @@ __global__ void __launch_bounds__(REFERENCE_THREADS) matmul_reference(reference_
 }
 
 kernel_entry matmul_reference_entry(element_type type) {
-    return for_float_type(
+    return for_product_type(
         type, [](auto zero) { return cooperative_entry(matmul_reference<decltype(zero)>); });
 }

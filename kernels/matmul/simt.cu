@@ -3,19 +3,21 @@
 // A thread that holds 8 values of A and 16 of B makes 128 multiply-adds from them, so loads all but
 // vanish from the instruction stream. A block of 256 threads covers 128 x 256 of C (or less, for
 // small products), and takes k eight steps at a time. Two things keep the arithmetic from waiting:
-// the next slice of A and B is on its way from global memory while this one is multiplied, and the
-// next step's values are on their way from shared memory.
+// the next two slices of A and B are on their way from global memory while this one is multiplied,
+// and the next step's values are on their way from shared memory.
 //
 // The limit: the f32 units themselves. Going faster takes tensor cores.
 #include "matmul.h"
 
 #include "../element.cuh"
+#include "../ptx/copy.cuh"
 #include "tile_order.h"
 
 namespace {
 
-constexpr int depth = 8; // steps of k in a slice
-constexpr int quad = 4;  // floats in one 16-byte access
+constexpr int depth = 8;  // steps of k in a slice
+constexpr int stages = 3; // slices in shared memory
+constexpr int quad = 4;   // floats in one 16-byte access
 
 // The block's 8 warps stand 2 x 4, and a warp's lanes 8 x 4. A thread's patch is made of 4 x 4
 // pieces a whole row or column of lanes apart, so a warp reads shared memory in unbroken runs,
@@ -24,27 +26,15 @@ constexpr int warps_down = 2, warps_across = 4, lanes_down = 8, lanes_across = 4
 
 using floats = pack<float>;
 
-// The four elements from `at`, of which `valid` exist; the others are zero.
-template <bool aligned>
-__device__ floats load_quad(const float *at, int valid) {
-    floats loaded = {};
-    if (aligned) {
-        if (valid > 0)
-            loaded = *reinterpret_cast<const floats *>(at);
-    } else {
-#pragma unroll
-        for (int i = 0; i < quad; i++)
-            if (i < valid)
-                loaded.at[i] = at[i];
-    }
-    return loaded;
-}
-
+// Adding zero makes new values of the sums. Otherwise the compiler would keep each four in the
+// neighbouring registers that a 16-byte store needs, and the main loop would collide in their
+// banks.
 template <bool aligned>
 __device__ void store_quad(float *at, int64_t valid, const float *values) {
     if (aligned) {
         if (valid > 0)
-            *reinterpret_cast<floats *>(at) = {values[0], values[1], values[2], values[3]};
+            *reinterpret_cast<floats *>(at) = {values[0] + 0, values[1] + 0, values[2] + 0,
+                                               values[3] + 0};
     } else {
 #pragma unroll
         for (int i = 0; i < quad; i++)
@@ -59,53 +49,47 @@ struct alignas(16) slice {
     float b[depth][columns];
 };
 
-// One thread's share in bringing slices from global memory, by way of its registers.
+// One thread's share in copying slices from global memory. Past the edges it copies zeros.
 template <int rows, int columns, bool aligned>
 struct slice_loader {
-    static constexpr int a_quads_across = depth / quad, b_quads_across = columns / quad;
-    static constexpr int b_rows_a_pass = SIMT_THREADS / b_quads_across;
-    static constexpr int b_passes = (depth + b_rows_a_pass - 1) / b_rows_a_pass;
+    static constexpr int b_width = aligned ? quad : 1; // floats in one copy
+    static constexpr int a_rows_a_pass = SIMT_THREADS / depth;
+    static constexpr int b_threads_across = columns / b_width,
+                         b_rows_a_pass = SIMT_THREADS / b_threads_across;
 
-    const int a_row = threadIdx.x / a_quads_across, a_step = threadIdx.x % a_quads_across * quad;
-    const int b_step = threadIdx.x / b_quads_across, b_column = threadIdx.x % b_quads_across * quad;
-    const bool loads_a = rows * a_quads_across == SIMT_THREADS || a_row < rows;
-    const bool loads_b = b_rows_a_pass <= depth || b_step < depth;
-
+    const int a_row = threadIdx.x / depth, a_step = threadIdx.x % depth;
+    const int b_step = threadIdx.x / b_threads_across,
+              b_column = threadIdx.x % b_threads_across * b_width;
     const float *a, *b;
-    int64_t n;
-    int steps_left, columns_left;
-    floats a_held, b_held[b_passes];
+    int n, k, rows_left, a_steps_left, b_steps_left;
 
     __device__ slice_loader(const matmul_args &args, int64_t top, int64_t left)
-        : n(args.n), steps_left(int(args.k)), columns_left(int(args.n - left - b_column)) {
-        // Rows past the edge repeat the last one; their sums are never stored.
-        a = static_cast<const float *>(args.a) + min(top + a_row, args.m - 1) * args.k + a_step;
-        b = static_cast<const float *>(args.b) + b_step * n + left + b_column;
-    }
+        : a(static_cast<const float *>(args.a) + (top + a_row) * args.k + a_step),
+          b(static_cast<const float *>(args.b) + b_step * args.n + left + b_column), n(int(args.n)),
+          k(int(args.k)), rows_left(int(args.m - top - a_row)), a_steps_left(k - a_step),
+          b_steps_left(left + b_column < n ? k - b_step : 0) {}
 
-    __device__ void fetch() {
-        a_held = load_quad<aligned>(a, loads_a ? steps_left - a_step : 0);
+    __device__ void fetch(slice<rows, columns> &to) {
 #pragma unroll
-        for (int pass = 0; pass < b_passes; pass++) {
-            bool inside = loads_b && b_step + pass * b_rows_a_pass < steps_left;
-            b_held[pass] =
-                load_quad<aligned>(b + pass * b_rows_a_pass * n, inside ? columns_left : 0);
+        for (int row = 0; row < rows; row += a_rows_a_pass)
+            ptx::copy_4_bytes(&to.a[a_step][a_row + row], a + int64_t(row) * k,
+                              a_steps_left > 0 && row < rows_left);
+#pragma unroll
+        for (int step = 0; step < depth; step += b_rows_a_pass) {
+            if (b_rows_a_pass > depth && b_step >= depth)
+                break;
+            if constexpr (aligned)
+                ptx::copy_16_bytes(&to.b[b_step + step][b_column], b + int64_t(step) * n,
+                                   step < b_steps_left);
+            else
+                ptx::copy_4_bytes(&to.b[b_step + step][b_column], b + int64_t(step) * n,
+                                  step < b_steps_left);
         }
+        ptx::commit_copies();
         a += depth;
-        b += depth * n;
-        steps_left -= depth;
-    }
-
-    __device__ void deposit(slice<rows, columns> &to) const {
-#pragma unroll
-        for (int i = 0; i < quad; i++)
-            if (loads_a)
-                to.a[a_step + i][a_row] = a_held.at[i];
-#pragma unroll
-        for (int pass = 0; pass < b_passes; pass++)
-            if (loads_b)
-                *reinterpret_cast<floats *>(&to.b[b_step + pass * b_rows_a_pass][b_column]) =
-                    b_held[pass];
+        b += int64_t(depth) * n;
+        a_steps_left -= depth;
+        b_steps_left -= depth;
     }
 };
 
@@ -127,7 +111,7 @@ __global__ void __launch_bounds__(SIMT_THREADS, columns > 128 ? 1 : 2)
     matmul_simt(matmul_args args) {
     constexpr int patch_rows = rows / (warps_down * lanes_down);
     constexpr int patch_columns = columns / (warps_across * lanes_across);
-    __shared__ slice<rows, columns> slices[2];
+    __shared__ slice<rows, columns> slices[stages];
 
     unsigned down = unsigned((args.m + rows - 1) / rows);
     tile_place tile = tile_at({down, gridDim.x / down, min(down, 16u)}, blockIdx.x);
@@ -139,8 +123,9 @@ __global__ void __launch_bounds__(SIMT_THREADS, columns > 128 ? 1 : 2)
         warp % warps_across * (columns / warps_across) + (lane / 16 * 2 + lane % 2) * quad;
 
     slice_loader<rows, columns, aligned> loader(args, top, left);
-    loader.fetch();
-    loader.deposit(slices[0]);
+    loader.fetch(slices[0]);
+    loader.fetch(slices[1]);
+    ptx::wait_for_copies<1>();
     __syncthreads();
 
     float sums[patch_rows][patch_columns] = {};
@@ -148,26 +133,32 @@ __global__ void __launch_bounds__(SIMT_THREADS, columns > 128 ? 1 : 2)
     read_pieces<lanes_down>(a[0], &slices[0].a[0][first_row]);
     read_pieces<lanes_across>(b[0], &slices[0].b[0][first_column]);
 
-    int current = 0;
+    int current = 0, filling = 2;
     for (int steps_left = int(args.k); steps_left > 0; steps_left -= depth) {
-        loader.fetch();
+        loader.fetch(slices[filling]);
 #pragma unroll
         for (int step = 0; step < depth; step++) {
             if (step == depth - 1) {
-                current ^= 1;
-                loader.deposit(slices[current]);
+                filling = current;
+                current = current == stages - 1 ? 0 : current + 1;
+                ptx::wait_for_copies<1>();
                 __syncthreads();
             }
             int next = (step + 1) % depth;
             read_pieces<lanes_down>(a[next % 2], &slices[current].a[next][first_row]);
             read_pieces<lanes_across>(b[next % 2], &slices[current].b[next][first_column]);
+            // Up one column and down the next, so that each product reuses an operand of the last.
 #pragma unroll
-            for (int i = 0; i < patch_rows; i++)
+            for (int j = 0; j < patch_columns; j++) {
 #pragma unroll
-                for (int j = 0; j < patch_columns; j++)
+                for (int nth = 0; nth < patch_rows; nth++) {
+                    int i = j % 2 ? patch_rows - 1 - nth : nth;
                     sums[i][j] += a[step % 2][i] * b[step % 2][j];
+                }
+            }
         }
     }
+    ptx::wait_for_copies<0>();
 
 #pragma unroll
     for (int i = 0; i < patch_rows; i++) {
@@ -190,6 +181,8 @@ static kernel_entry entry_for(bool aligned) {
 kernel_entry matmul_simt_entry(tile_shape tile, bool aligned) {
     if (tile.rows == 128 && tile.columns == 256)
         return entry_for<128, 256>(aligned);
+    if (tile.rows == 128 && tile.columns == 128)
+        return entry_for<128, 128>(aligned);
     if (tile.rows == 64 && tile.columns == 64)
         return entry_for<64, 64>(aligned);
     return {};

@@ -9,11 +9,14 @@
 
 #include "../element.cuh"
 
-template <typename T>
+// `side` is the block's width and height where they are known when compiling, which saves much of
+// the arithmetic on indexes; otherwise it is 0.
+template <typename T, int side>
 __global__ void __launch_bounds__(1024) matmul_tiled(matmul_args args) {
     using Sum = wide_t<T>;
-    const T *a = static_cast<const T *>(args.a), *b = static_cast<const T *>(args.b);
-    const int x = threadIdx.x, y = threadIdx.y, width = blockDim.x, height = blockDim.y;
+    const int x = threadIdx.x, y = threadIdx.y;
+    const int width = side ? side : blockDim.x, height = side ? side : blockDim.y;
+    const b_strides stride = strides_of_b(&args);
 
     extern __shared__ pack<char> shared_memory[];
     Sum *a_tile = reinterpret_cast<Sum *>(shared_memory); // height x TILED_DEPTH
@@ -22,17 +25,18 @@ __global__ void __launch_bounds__(1024) matmul_tiled(matmul_args args) {
     int64_t column = int64_t(blockIdx.x) * width + x;
     for (int64_t top = int64_t(blockIdx.y) * height; top < args.m; top += gridDim.y * height) {
         int64_t row = top + y;
+        const T *a = static_cast<const T *>(args.a) + row * args.k;
+        const T *b = static_cast<const T *>(args.b) + column * stride.across;
         Sum sum = 0;
-        for (int64_t start = 0; start < args.k; start += TILED_DEPTH) {
+        for (int64_t steps_left = args.k; steps_left > 0; steps_left -= TILED_DEPTH) {
             // Threads past an edge may not leave, since the others wait for them. They copy zeros.
-            for (int i = x; i < TILED_DEPTH; i += width) {
-                bool inside = row < args.m && start + i < args.k;
-                a_tile[y * TILED_DEPTH + i] = inside ? Sum(a[row * args.k + start + i]) : 0;
-            }
-            for (int i = y; i < TILED_DEPTH; i += height) {
-                bool inside = column < args.n && start + i < args.k;
-                b_tile[i * width + x] = inside ? Sum(b[(start + i) * args.n + column]) : 0;
-            }
+            for (int i = x; i < TILED_DEPTH; i += width)
+                a_tile[y * TILED_DEPTH + i] = row < args.m && i < steps_left ? Sum(a[i]) : 0;
+            for (int i = y; i < TILED_DEPTH; i += height)
+                b_tile[i * width + x] =
+                    column < args.n && i < steps_left ? Sum(b[i * stride.down]) : 0;
+            a += TILED_DEPTH;
+            b += TILED_DEPTH * stride.down;
             __syncthreads(); // the tiles are complete
 
 #pragma unroll
@@ -41,11 +45,13 @@ __global__ void __launch_bounds__(1024) matmul_tiled(matmul_args args) {
             __syncthreads(); // nobody still reads them
         }
         if (row < args.m && column < args.n)
-            static_cast<T *>(args.c)[row * args.n + column] = T(sum);
+            static_cast<result_t<T> *>(args.c)[row * args.n + column] = result_t<T>(sum);
     }
 }
 
-kernel_entry matmul_tiled_entry(element_type type) {
-    return for_float_type(
-        type, [](auto zero) { return cooperative_entry(matmul_tiled<decltype(zero)>); });
+kernel_entry matmul_tiled_entry(element_type type, bool usual_block) {
+    return for_product_type(type, [=](auto zero) {
+        using T = decltype(zero);
+        return cooperative_entry(usual_block ? matmul_tiled<T, TILED_DEPTH> : matmul_tiled<T, 0>);
+    });
 }

@@ -11,49 +11,50 @@
 using box_row = char[SWIZZLE_BYTES];
 constexpr int swizzle_period = 8 * SWIZZLE_BYTES;
 
-// Each consumer warp passes its part of C through two boxes of its own.
-using staging_boxes = box_row[2][WARP_ROWS];
-
-template <typename T, int tile_rows, int tile_columns>
+template <typename Input, typename Result, int tile_rows, int tile_columns>
 struct tile {
-    using element = T;
+    using input = Input;
+    using result = Result;
     static constexpr int rows = tile_rows, columns = tile_columns;
-    static constexpr int depth = SWIZZLE_BYTES / sizeof(T); // steps of k in a slice
-    static constexpr int b_boxes = columns / depth;
+    static constexpr bool b_is_k_major = sizeof(Input) != 2;
+    static constexpr int depth = SWIZZLE_BYTES / sizeof(Input); // steps of k in a slice
     static constexpr int consumers = rows / WARPGROUP_ROWS, consumer_warps = rows / WARP_ROWS;
     static constexpr int threads = (1 + consumers) * WARPGROUP_THREADS;
     static constexpr int sums = WARPGROUP_ROWS * columns / WARPGROUP_THREADS; // in each thread
 
-    // As many slices as fit beside the staging boxes, the barriers and the room to align.
-    static constexpr int stages =
-        (WGMMA_SHARED_BYTES - consumer_warps * sizeof(staging_boxes) - 2 * swizzle_period) /
-        ((rows + columns) * SWIZZLE_BYTES);
+    static constexpr int stages = WGMMA_STAGES(rows, columns);
+    static constexpr int boxes =
+        (WGMMA_ROOM_BYTES / SWIZZLE_BYTES - stages * (rows + columns)) / rows;
+    using staging_boxes = box_row[boxes][WARP_ROWS];
 };
 
+// k runs along a row of A. A row of B has k along it too, or else 64 columns: then B is several
+// boxes, each `depth` rows high.
 template <typename Tile>
 struct slice {
-    box_row a[Tile::rows];                 // a row of A: k runs along it
-    box_row b[Tile::b_boxes][Tile::depth]; // a row of B: n runs along it
+    box_row a[Tile::rows], b[Tile::columns];
 };
 
 template <typename Tile>
 struct shared_storage {
     slice<Tile> slices[Tile::stages];
-    staging_boxes staging[Tile::consumer_warps];
+    typename Tile::staging_boxes staging[Tile::consumer_warps];
     ptx::mbarrier full[Tile::stages];  // all of the slice's bytes have landed
     ptx::mbarrier empty[Tile::stages]; // every consumer warp of the cluster has finished with it
 
     __device__ static shared_storage &claim() {
         static_assert(sizeof(shared_storage) + swizzle_period <= WGMMA_SHARED_BYTES);
         extern __shared__ char dynamic_shared[];
-        unsigned padding = -ptx::shared_address(dynamic_shared) % swizzle_period;
-        return *reinterpret_cast<shared_storage *>(dynamic_shared + padding);
+        unsigned aligned = (ptx::shared_address(dynamic_shared) + swizzle_period - 1) /
+                           swizzle_period * swizzle_period;
+        return *static_cast<shared_storage *>(__cvta_shared_to_generic(ptx::uniform(aligned)));
     }
 
+    // By the first warp.
     __device__ void start_barriers(unsigned cluster) {
-        for (int stage = 0; stage < Tile::stages; stage++) {
-            full[stage].start(1);
-            empty[stage].start(Tile::consumer_warps * cluster);
+        if (threadIdx.x < Tile::stages) {
+            full[threadIdx.x].start(1);
+            empty[threadIdx.x].start(Tile::consumer_warps * cluster);
         }
         ptx::publish_barriers();
     }

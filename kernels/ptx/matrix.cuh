@@ -21,7 +21,25 @@ __device__ uint32_t round_pair(const float *sums) {
     }
 }
 
-// Stores four matrices (sm_90). Lane l gives the address of row l % 8 of matrix l / 8.
+// Each of these moves four matrices. Lane l gives the address of row l % 8 of matrix l / 8, and
+// holds of each matrix the pair of values l % 4 in row l / 4.
+__device__ inline void load_matrices(uint32_t (&to)[4], const void *row) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                 : "r"(shared_address(row))
+                 : "memory");
+}
+
+// Here a lane holds a pair from column l / 4 instead.
+__device__ inline void load_matrices_transposed(uint32_t (&first)[2], uint32_t (&second)[2],
+                                                const void *row) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(first[0]), "=r"(first[1]), "=r"(second[0]), "=r"(second[1])
+                 : "r"(shared_address(row))
+                 : "memory");
+}
+
+// From sm_90.
 __device__ inline void store_matrices(void *row, uint32_t first, uint32_t second, uint32_t third,
                                       uint32_t fourth) {
     asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(

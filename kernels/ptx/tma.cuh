@@ -8,6 +8,25 @@ struct tensor_map;
 
 namespace ptx {
 
+// True in one lane of the warp. Unlike a test of the lane's number, this tells the compiler that
+// only one thread goes on, which spares it a loop over the lanes around every copy.
+__device__ inline bool is_elected() {
+    unsigned elected;
+    asm volatile("{\n"
+                 ".reg .pred chosen;\n"
+                 "elect.sync _|chosen, 0xffffffff;\n"
+                 "selp.u32 %0, 1, 0, chosen;\n"
+                 "}"
+                 : "=r"(elected));
+    return elected;
+}
+
+// Lane 0's value. The compiler then knows that the whole warp has it, and keeps it only once.
+template <typename T>
+__device__ T uniform(T value) {
+    return __shfl_sync(~0u, value, 0);
+}
+
 __device__ inline void prefetch_map(const tensor_map &map) {
     asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
@@ -21,17 +40,13 @@ __device__ inline void load_box(void *to, const tensor_map &map, int column, int
                  : "memory");
 }
 
-// One read of L2 fills the same place, and counts on the same barrier, in each of `blocks` blocks.
-__device__ inline void load_box_for_cluster(void *to, const tensor_map &map, int column, int row,
-                                            mbarrier &landed, unsigned blocks) {
-    if (blocks == 1) {
-        load_box(to, map, column, row, landed);
-        return;
-    }
+// One read of L2 fills the same place, and counts on the same barrier, in each of the cluster's
+// blocks whose rank has a bit in `blocks`.
+__device__ inline void load_box_for(uint16_t blocks, void *to, const tensor_map &map, int column,
+                                    int row, mbarrier &landed) {
     asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
                  ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(shared_address(to)),
-                 "l"(&map), "r"(column), "r"(row), "r"(shared_address(&landed)),
-                 "h"(uint16_t((1 << blocks) - 1))
+                 "l"(&map), "r"(column), "r"(row), "r"(shared_address(&landed)), "h"(blocks)
                  : "memory");
 }
 

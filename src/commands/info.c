@@ -49,6 +49,8 @@ static const struct column columns[] = {
     PEAK("bf16", TYPE_BF16),
     PEAK("f32", TYPE_F32),
     PEAK("f64", TYPE_F64),
+    PEAK("tf32", TYPE_TF32),
+    PEAK("f8", TYPE_F8),
     // clang-format off
     DEVICE_PROPERTIES(PROPERTY)
     DEVICE_SHAPES(SHAPE)

@@ -112,12 +112,13 @@ static void draw_peaks(const struct info_row *row, struct canvas *canvas) {
     for (int type = 0; type < TYPE_COUNT; type++)
         if (!isnan(row->peak_flop_per_s[type]))
             arithmetic = label_format("%s%s %s %s", arithmetic.text,
-                                      arithmetic.text[0] ? "," : "TFLOP/s", dtypes[type].name,
+                                      arithmetic.text[0] ? "," : "peak TFLOP/s", dtypes[type].name,
                                       label_figure(row->peak_flop_per_s[type] / 1e12).text);
     if (isnan(row->peak_bytes_per_s))
         text_add(&canvas->text, "peak memory rate unknown");
     else
-        text_format(&canvas->text, "peak %s GB/s", label_figure(row->peak_bytes_per_s / 1e9).text);
+        text_format(&canvas->text, "peak memory rate %s GB/s",
+                    label_figure(row->peak_bytes_per_s / 1e9).text);
     canvas_add_part(canvas, arithmetic.text[0] ? arithmetic.text : "peak FLOP/s unknown");
     text_end_line(&canvas->text);
 }

@@ -213,7 +213,8 @@ const struct command matmul_command = {
     .description =
         "Multiplies two matrices in the GPU's memory, checks every element against f64 and "
         "each kernel exactly on small integers, and reports 2mnk operations over the time. "
-        "16-bit types add in f32 and round once.",
+        "16-bit types add in f32 and round once; tf32 gives an f32 result, and f8 (E4M3) a bf16 "
+        "one.",
     .takes_files = true,
     .examples =
         (const char *const[]){"matmul --dtype bf16 --kernel all",

@@ -28,7 +28,10 @@ void outcome_measure(const struct contender *contender, struct timed_row *row,
     if (contender->verdict.overflowed > 0)
         report_warn(report,
                     "%" PRId64 " results overflowed %s; use a wider --dtype, or scale the data",
-                    contender->verdict.overflowed, dtypes[trial->problem.type].name);
+                    contender->verdict.overflowed, dtypes[result_type(trial->problem.type)].name);
+    if (contender->plan.warning)
+        report_warn(report, "%s", contender->plan.warning);
+    row->note = contender->plan.note;
 }
 
 static struct label rate_label(enum rate_kind kind, double value) {
@@ -88,7 +91,8 @@ bool outcome_show(const struct trial *trial, struct npy_type saved_as, int64_t c
         return FAIL(failure, &cause_out_of_memory, "no memory for the values of --show");
     for (; report->value_count < count; report->value_count++) {
         unsigned char element[sizeof(uint64_t)];
-        npy_store(saved_as, element, trial->problem.type, trial->result, report->value_count);
+        npy_store(saved_as, element, result_type(trial->problem.type), trial->result,
+                  report->value_count);
         long double value = npy_load(saved_as, element);
         report->values[report->value_count] =
             saved_as.kind == NPY_FLOAT || value > INT64_MAX

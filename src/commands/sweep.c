@@ -197,13 +197,14 @@ static bool deliver(struct sweep *sweep, const struct trial *trial, struct failu
     if (!trial->result_of || !contender_is_in(trial->result_of))
         return true;
     if (!files->given || given(sweep, sweep->command->dtype_option))
-        files->result.type = npy_type_for(trial->problem.type);
+        files->result.type = npy_type_for(result_type(trial->problem.type));
     if (given(sweep, &show_option) && !sweep->report->values &&
         !outcome_show(trial, files->result.type,
                       argument_value(sweep->arguments, &show_option).count, sweep->report, failure))
         return false;
     return !files->output.path ||
-           sink_commit(&files->output, &files->result, trial->problem.type, trial->result, failure);
+           sink_commit(&files->output, &files->result, result_type(trial->problem.type),
+                       trial->result, failure);
 }
 
 static bool run_problem(struct sweep *sweep, struct failure *failure) {

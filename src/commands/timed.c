@@ -96,6 +96,7 @@ const struct column timed_columns[] = {
     {TIMED(requested), .help = "the kernel or pipeline as it was asked for, such as best"},
     {TIMED(status), .unit = UNIT_STATUS, .help = "passed, slow, failed, error or skipped"},
     {TIMED(reason), .help = "why it did not pass"},
+    {TIMED(note), .help = "what to know when reading the figure"},
     {TIMED(wrong), .help = "how many elements were wrong"},
     {TIMED(first_wrong), .help = "the index of the first of them"},
     {TIMED(runs), .help = "timed runs"},

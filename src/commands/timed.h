@@ -11,7 +11,7 @@ extern const struct option_row min_option, seed_option, fill_option, show_option
 /* The start of every timed command's row. */
 struct timed_row {
     char id[160];
-    const char *requested, *status;
+    const char *requested, *status, *note;
     char reason[256];
     int64_t wrong, first_wrong, runs, launches_per_run;
     double median_s, min_s, max_s, noise, peak_fraction;

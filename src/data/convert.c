@@ -69,7 +69,7 @@ static bool held_as(enum element_type type, long double value, long double *held
     } element;
     store(type, &element, 0, value);
     *held = load_real(type, &element, 0);
-    return isfinite(*held) || !isfinite(value);
+    return isfinite(*held) || *held == value || isnan(value);
 }
 
 struct surveying {

@@ -41,6 +41,18 @@ const struct dtype dtypes[TYPE_COUNT] = {
                   .precision = 53,
                   .largest = DBL_MAX,
                   .smallest = 0x1p-1074},
+    [TYPE_TF32] = {.name = "tf32",
+                   .aliases = "tfloat32",
+                   .bytes = 4,
+                   .precision = 11,
+                   .largest = 0x1.ffcp127,
+                   .smallest = 0x1p-136},
+    [TYPE_F8] = {.name = "f8",
+                 .aliases = "fp8 float8 e4m3",
+                 .bytes = 1,
+                 .precision = 4,
+                 .largest = 448,
+                 .smallest = 0x1p-9},
 };
 
 bool is_poison(enum element_type type, const void *array, int64_t index) {

@@ -22,6 +22,7 @@ extern const struct dtype dtypes[TYPE_COUNT];
 #define TYPE_BIT(type) (1U << (type))
 #define FLOAT_TYPES                                                                                \
     (TYPE_BIT(TYPE_F16) | TYPE_BIT(TYPE_BF16) | TYPE_BIT(TYPE_F32) | TYPE_BIT(TYPE_F64))
+#define PRODUCT_TYPES (FLOAT_TYPES | TYPE_BIT(TYPE_TF32) | TYPE_BIT(TYPE_F8))
 #define INTEGER_TYPES (TYPE_BIT(TYPE_I32) | TYPE_BIT(TYPE_I64))
 
 /* The byte that fills an output before a checked run: a NaN that no arithmetic produces, or an
@@ -32,10 +33,18 @@ static inline unsigned char poison_of(enum element_type type) {
 
 bool is_poison(enum element_type type, const void *array, int64_t index);
 
-/* Floats of 16 bits: a sign, an exponent, and `fraction_bits` more. */
+/* A float narrower than f32: a sign, an exponent and a fraction. */
+struct narrow_float {
+    int exponent_bits, fraction_bits;
+    bool has_infinity; /* without it, only the code of all ones is not a number */
+};
+
+#define F16_FORMAT ((struct narrow_float){5, 10, true})
+#define BF16_FORMAT ((struct narrow_float){8, 7, true})
+#define TF32_FORMAT ((struct narrow_float){8, 10, true})
+#define F8_FORMAT ((struct narrow_float){4, 3, false})
+
 enum {
-    F16_FRACTION_BITS = 10,
-    BF16_FRACTION_BITS = 7,
     F64_FRACTION_BITS = 52,
     F64_BIAS = 1023,
 };
@@ -47,23 +56,34 @@ static inline double power_of_two(int exponent) {
     return power;
 }
 
-static inline double widen_16_bits(uint16_t code, int fraction_bits) {
-    int all_ones = 0x7fff >> fraction_bits, bias = all_ones / 2;
-    int exponent = (code & 0x7fff) >> fraction_bits, fraction = code & ((1 << fraction_bits) - 1);
-    if (exponent == all_ones)
-        return fraction ? NAN : (code >> 15 ? -INFINITY : INFINITY);
-    int significand = fraction | (exponent > 0) << fraction_bits;
-    return (1 - 2 * (code >> 15)) * (double)significand *
+/* The first code, without its sign, that is not finite. */
+static inline uint32_t first_special(struct narrow_float format) {
+    uint32_t sign = 1U << (format.exponent_bits + format.fraction_bits);
+    return sign - (format.has_infinity ? 1U << format.fraction_bits : 1);
+}
+
+static inline double widen(uint32_t code, struct narrow_float format) {
+    const int fraction_bits = format.fraction_bits, bias = (1 << (format.exponent_bits - 1)) - 1;
+    const int sign_bit = format.exponent_bits + fraction_bits,
+              sign = 1 - 2 * (int)(code >> sign_bit);
+    code &= (1U << sign_bit) - 1;
+    if (code >= first_special(format))
+        return format.has_infinity && code == first_special(format) ? (double)sign * INFINITY : NAN;
+    int exponent = (int)(code >> fraction_bits);
+    uint32_t significand = (code & ((1U << fraction_bits) - 1)) | (uint32_t)(exponent > 0)
+                                                                      << fraction_bits;
+    return sign * (double)significand *
            power_of_two(exponent + (exponent == 0) - bias - fraction_bits);
 }
 
-/* Rounds to nearest, ties to even. */
-static inline uint16_t narrow_to_16_bits(double value, int fraction_bits) {
-    int all_ones = 0x7fff >> fraction_bits, bias = all_ones / 2;
-    uint64_t infinity = (uint64_t)all_ones << fraction_bits, code;
+/* Rounds to nearest, ties to even. What is too large becomes infinity, or without one NaN. */
+static inline uint32_t narrow(double value, struct narrow_float format) {
+    const int fraction_bits = format.fraction_bits, bias = (1 << (format.exponent_bits - 1)) - 1;
+    const uint32_t special = first_special(format);
+    uint64_t code;
     double size = fabs(value);
     if (isnan(value))
-        return (uint16_t)(infinity | 1U << (fraction_bits - 1));
+        return special | 1U << (fraction_bits - 1);
     if (size < power_of_two(1 - bias)) {
         code = (uint64_t)rint(size * power_of_two(bias - 1 + fraction_bits));
     } else {
@@ -72,16 +92,19 @@ static inline uint16_t narrow_to_16_bits(double value, int fraction_bits) {
         code += ((uint64_t)1 << (dropped - 1)) - 1 + (code >> dropped & 1);
         code = (code >> dropped) - ((uint64_t)(F64_BIAS - bias) << fraction_bits);
     }
-    return (uint16_t)((code < infinity ? code : infinity) | (signbit(value) ? 0x8000 : 0));
+    return (code < special ? (uint32_t)code : special) |
+           (uint32_t)(signbit(value) != 0) << (format.exponent_bits + fraction_bits);
 }
 
 /* For the float types. */
 static inline double load_real(enum element_type type, const void *array, int64_t index) {
     switch (type) {
     case TYPE_F16:
-        return widen_16_bits(((const uint16_t *)array)[index], F16_FRACTION_BITS);
+        return widen(((const uint16_t *)array)[index], F16_FORMAT);
     case TYPE_BF16:
-        return widen_16_bits(((const uint16_t *)array)[index], BF16_FRACTION_BITS);
+        return widen(((const uint16_t *)array)[index], BF16_FORMAT);
+    case TYPE_F8:
+        return widen(((const uint8_t *)array)[index], F8_FORMAT);
     case TYPE_F64:
         return ((const double *)array)[index];
     default:
@@ -92,10 +115,16 @@ static inline double load_real(enum element_type type, const void *array, int64_
 static inline void store_real(enum element_type type, void *array, int64_t index, double value) {
     switch (type) {
     case TYPE_F16:
-        ((uint16_t *)array)[index] = narrow_to_16_bits(value, F16_FRACTION_BITS);
+        ((uint16_t *)array)[index] = (uint16_t)narrow(value, F16_FORMAT);
         break;
     case TYPE_BF16:
-        ((uint16_t *)array)[index] = narrow_to_16_bits(value, BF16_FRACTION_BITS);
+        ((uint16_t *)array)[index] = (uint16_t)narrow(value, BF16_FORMAT);
+        break;
+    case TYPE_F8:
+        ((uint8_t *)array)[index] = (uint8_t)narrow(value, F8_FORMAT);
+        break;
+    case TYPE_TF32:
+        ((float *)array)[index] = (float)widen(narrow(value, TF32_FORMAT), TF32_FORMAT);
         break;
     case TYPE_F64:
         ((double *)array)[index] = value;

@@ -13,6 +13,7 @@ static struct {
     void *handle;
     int (*create)(void **handle);
     int (*operation_create)(void **operation, int compute_type, int scale_type);
+    int (*operation_set)(void *operation, int attribute, const void *value, size_t bytes);
     int (*operation_destroy)(void *operation);
     int (*layout_create)(void **layout, int type, uint64_t rows, uint64_t columns, int64_t pitch);
     int (*layout_destroy)(void *layout);
@@ -34,6 +35,7 @@ static bool try_library(const char *folder, int major) {
     void *handle = NULL;
     if (library && library_find(library, "cublasLtCreate", &lt.create) &&
         library_find(library, "cublasLtMatmulDescCreate", &lt.operation_create) &&
+        library_find(library, "cublasLtMatmulDescSetAttribute", &lt.operation_set) &&
         library_find(library, "cublasLtMatmulDescDestroy", &lt.operation_destroy) &&
         library_find(library, "cublasLtMatrixLayoutCreate", &lt.layout_create) &&
         library_find(library, "cublasLtMatrixLayoutDestroy", &lt.layout_destroy) &&
@@ -87,23 +89,32 @@ static bool lt_ok(int status, const char *attempt, struct failure *failure) {
  * library is asked for C' = B' A', which moves no data. */
 static bool describe_matrix(void **layout, enum element_type type, int64_t rows, int64_t columns,
                             struct failure *failure) {
-    static const int codes[TYPE_COUNT] = {[TYPE_F16] = LT_REAL_F16,
-                                          [TYPE_BF16] = LT_REAL_BF16,
-                                          [TYPE_F32] = LT_REAL_F32,
-                                          [TYPE_F64] = LT_REAL_F64};
+    static const int codes[TYPE_COUNT] = {[TYPE_F16] = LT_REAL_F16,  [TYPE_BF16] = LT_REAL_BF16,
+                                          [TYPE_F32] = LT_REAL_F32,  [TYPE_F64] = LT_REAL_F64,
+                                          [TYPE_TF32] = LT_REAL_F32, [TYPE_F8] = LT_REAL_F8};
     return lt_ok(lt.layout_create(layout, codes[type], (uint64_t)columns, (uint64_t)rows, columns),
                  "describe a matrix", failure);
 }
 
+/* f8 is left in the library's default mode, which like cudakit's kernel moves sums to f32 as it
+ * goes. */
 static bool describe_operation(struct cublas_product *product, struct failure *failure) {
     const struct matmul_args *args = &product->args;
-    bool wide = args->type == TYPE_F64;
-    return lt_ok(lt.operation_create(&product->operation, wide ? LT_COMPUTE_F64 : LT_COMPUTE_F32,
-                                     wide ? LT_REAL_F64 : LT_REAL_F32),
-                 "describe the product", failure) &&
+    const bool wide = args->type == TYPE_F64, transposed = holds_b_transposed(args->type);
+    const int32_t transpose = LT_TRANSPOSE;
+    int compute_type = wide ? LT_COMPUTE_F64 : LT_COMPUTE_F32;
+    if (args->type == TYPE_TF32)
+        compute_type = LT_COMPUTE_TF32;
+    int status =
+        lt.operation_create(&product->operation, compute_type, wide ? LT_REAL_F64 : LT_REAL_F32);
+    if (status == LT_SUCCESS && transposed)
+        status =
+            lt.operation_set(product->operation, LT_FIRST_OPERATION, &transpose, sizeof transpose);
+    return lt_ok(status, "describe the product", failure) &&
            describe_matrix(&product->a, args->type, args->m, args->k, failure) &&
-           describe_matrix(&product->b, args->type, args->k, args->n, failure) &&
-           describe_matrix(&product->c, args->type, args->m, args->n, failure);
+           describe_matrix(&product->b, args->type, transposed ? args->n : args->k,
+                           transposed ? args->k : args->n, failure) &&
+           describe_matrix(&product->c, result_type(args->type), args->m, args->n, failure);
 }
 
 static bool state_preferences(struct cublas_product *product, struct failure *failure) {

@@ -71,6 +71,12 @@ static bool admit(const struct launch *launch, int64_t *resident_blocks, struct 
         }
         return false;
     }
+    if (attributes.ptxVersion < launch->least_capability) {
+        failure_set(failure, &cause_unsupported,
+                    "%s needs code for sm_%d or newer in this type, and here has sm_%d",
+                    launch->name, launch->least_capability, attributes.ptxVersion);
+        return WITH_FIX(failure, "Use --kernel best.");
+    }
     /* Above 48 KiB a kernel has to ask. The allowance only rises: rows of a sweep share it. */
     if (launch->shared_bytes > attributes.maxDynamicSharedSizeBytes &&
         !cuda_ok(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -95,12 +101,12 @@ static struct dim3 dim3_of(struct shape shape) {
     return (struct dim3){(unsigned)shape.x, (unsigned)shape.y, (unsigned)shape.z};
 }
 
-static bool launch_kernel(void *stream, const struct launch *launch, const void *args,
-                          struct failure *failure) {
+/* What `<<<grid, block, shared_bytes, stream>>>` says in CUDA C++. */
+static cudaLaunchConfig_t configure(const struct launch *launch, void *stream,
+                                    cudaLaunchAttribute attributes[2]) {
     enum {
         FIRST_DRIVER_TO_RECORD_EARLY_STARTS = 12030
     };
-    cudaLaunchAttribute attributes[2];
     unsigned count = 0;
     if (launch->cluster > 1)
         attributes[count++] = (cudaLaunchAttribute){
@@ -110,17 +116,31 @@ static bool launch_kernel(void *stream, const struct launch *launch, const void 
         attributes[count++] =
             (cudaLaunchAttribute){.id = cudaLaunchAttributeProgrammaticStreamSerialization,
                                   .val.programmaticStreamSerializationAllowed = 1};
+    return (cudaLaunchConfig_t){.gridDim = dim3_of(launch->grid),
+                                .blockDim = dim3_of(launch->block),
+                                .dynamicSmemBytes = (size_t)launch->shared_bytes,
+                                .stream = stream,
+                                .attrs = attributes,
+                                .numAttrs = count};
+}
 
-    /* What `kernel<<<grid, block, shared_bytes, stream>>>(args)` does in CUDA C++. */
-    cudaLaunchConfig_t config = {.gridDim = dim3_of(launch->grid),
-                                 .blockDim = dim3_of(launch->block),
-                                 .dynamicSmemBytes = (size_t)launch->shared_bytes,
-                                 .stream = stream,
-                                 .attrs = attributes,
-                                 .numAttrs = count};
+static bool launch_kernel(void *stream, const struct launch *launch, const void *args,
+                          struct failure *failure) {
+    cudaLaunchAttribute attributes[2];
+    cudaLaunchConfig_t config = configure(launch, stream, attributes);
     void *parameters[] = {(void *)args};
     return cuda_ok(cudaLaunchKernelExC(&config, launch->entry.function, parameters), failure,
                    "launch the kernel %s", launch->name);
+}
+
+bool gpu_resident_clusters(const struct launch *launch, int64_t *clusters,
+                           struct failure *failure) {
+    cudaLaunchAttribute attributes[2];
+    cudaLaunchConfig_t config = configure(launch, NULL, attributes);
+    int count = 0;
+    cudaError_t error = cudaOccupancyMaxActiveClusters(&count, launch->entry.function, &config);
+    *clusters = count;
+    return cuda_ok(error, failure, "ask how many clusters of %s fit", launch->name);
 }
 
 static bool copy(void *stream, void *to, const void *from, int64_t bytes, struct failure *failure) {

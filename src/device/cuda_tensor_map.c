@@ -1,10 +1,10 @@
 /* Tensor maps. Only the driver can encode one, and it is asked through the runtime, so that the
  * binary does not depend on libcuda at load time. */
-#include "data/dtype.h"
 #include "device/cuda_call.h"
 #include "device/gpu.h"
 
 #include <cudaTypedefs.h>
+#include <string.h>
 
 _Static_assert(sizeof(struct tensor_map) == sizeof(CUtensorMap), "the kernels' copy of the type");
 
@@ -24,23 +24,23 @@ static bool find_encoder(PFN_cuTensorMapEncodeTiled_v12000 *encode, struct failu
 }
 
 /* The engine only moves bytes, so any type of the right width will do. */
-static CUtensorMapDataType type_as_moved(enum element_type type) {
-    return dtypes[type].bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16
-                                   : CU_TENSOR_MAP_DATA_TYPE_UINT32;
+static CUtensorMapDataType type_as_moved(int bytes) {
+    if (bytes == 1)
+        return CU_TENSOR_MAP_DATA_TYPE_UINT8;
+    return bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
 }
 
-bool gpu_map_matrix(const struct mapped_matrix *matrix, struct tensor_map *map,
-                    struct failure *failure) {
+bool gpu_map_matrix(struct aligned_matrix matrix, int element_bytes, int box_rows,
+                    struct tensor_map *map, struct failure *failure) {
     static PFN_cuTensorMapEncodeTiled_v12000 encode;
     if (!encode && !find_encoder(&encode, failure))
         return false;
-    const cuuint64_t sides[] = {(cuuint64_t)matrix->columns, (cuuint64_t)matrix->rows};
-    const cuuint64_t pitch = (cuuint64_t)matrix->pitch_bytes;
-    const cuuint32_t box[] = {(cuuint32_t)(SWIZZLE_BYTES / dtypes[matrix->type].bytes),
-                              (cuuint32_t)matrix->box_rows};
+    const cuuint64_t sides[] = {(cuuint64_t)matrix.columns, (cuuint64_t)matrix.rows};
+    const cuuint64_t pitch = (cuuint64_t)matrix.pitch_bytes;
+    const cuuint32_t box[] = {(cuuint32_t)(SWIZZLE_BYTES / element_bytes), (cuuint32_t)box_rows};
     const cuuint32_t every_element[] = {1, 1};
-    CUresult result = encode((CUtensorMap *)map, type_as_moved(matrix->type), 2,
-                             (void *)matrix->start, sides, &pitch, box, every_element,
+    CUresult result = encode((CUtensorMap *)map, type_as_moved(element_bytes), 2,
+                             (void *)matrix.start, sides, &pitch, box, every_element,
                              CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
                              CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     return cuda_ok((cudaError_t)result, failure, "describe a matrix to the copy engine");

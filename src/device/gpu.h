@@ -29,6 +29,10 @@ bool gpu_open(const struct device_facts *facts, struct device *device, struct fa
 /* Device printf drops what overflows its buffer. Call this before the first launch. */
 bool gpu_reserve_printf(int64_t bytes, struct failure *failure);
 
+/* How many of the launch's clusters the card holds at once. A cluster cannot span two groups of
+ * multiprocessors, so that may be fewer than their number suggests. The launch must be admitted. */
+bool gpu_resident_clusters(const struct launch *launch, int64_t *clusters, struct failure *failure);
+
 /* Queued work, recorded once and replayed with no gaps left by the host: a CUDA graph. */
 struct recording;
 typedef bool queue_work(void *context, struct failure *failure);
@@ -38,14 +42,8 @@ struct recording *gpu_record(struct scope *scope, struct stream stream, queue_wo
                              void *context, int64_t times, struct failure *failure);
 bool gpu_replay(struct stream stream, struct recording *recording, struct failure *failure);
 
-struct mapped_matrix {
-    const void *start;
-    enum element_type type;
-    int64_t rows, columns, pitch_bytes;
-    int box_rows; /* a box is SWIZZLE_BYTES wide */
-};
-
-bool gpu_map_matrix(const struct mapped_matrix *matrix, struct tensor_map *map,
-                    struct failure *failure);
+/* For elements of 1, 2 or 4 bytes, in boxes SWIZZLE_BYTES wide. */
+bool gpu_map_matrix(struct aligned_matrix matrix, int element_bytes, int box_rows,
+                    struct tensor_map *map, struct failure *failure);
 
 #endif

@@ -12,6 +12,7 @@ struct launch {
     struct shape grid, block;
     int64_t shared_bytes; /* dynamic */
     int cluster;          /* blocks along x in a cluster; 0 or 1 for none */
+    int least_capability; /* that the code must have been compiled for, as 80 */
     bool starts_early;    /* see kernels/ptx/overlap.cuh */
 };
 

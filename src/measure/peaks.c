@@ -66,15 +66,20 @@ static int multiply_adds(const struct device_facts *facts, enum element_type typ
     /* These models have a Hopper chip with some units slowed. */
     bool slow_tensor_cores = is_model(facts, "H20");
     bool slow_f64 = slow_tensor_cores || is_model(facts, "H800");
+    int tensor = slow_tensor_cores ? 0 : chip.tensor_16_bit;
     switch (type) {
     case TYPE_F32:
         return chip.f32;
     case TYPE_F64:
         return slow_f64 ? 0 : chip.f64;
     case TYPE_F16:
-        return slow_tensor_cores ? 0 : chip.tensor_16_bit;
+        return tensor;
     case TYPE_BF16:
-        return slow_tensor_cores || chip.capability < 80 ? 0 : chip.tensor_16_bit;
+        return chip.capability < 80 ? 0 : tensor;
+    case TYPE_TF32:
+        return chip.capability < 80 ? 0 : tensor / 2;
+    case TYPE_F8:
+        return chip.capability < 89 ? 0 : tensor * 2;
     default:
         return 0;
     }

@@ -3,13 +3,16 @@
 #include "data/dtype.h"
 
 struct tolerance tolerance_for(enum element_type type, int64_t k, bool zero_mean) {
-    const struct dtype *result = &dtypes[type];
+    const struct dtype *result = &dtypes[result_type(type)];
     const struct dtype *sum = &dtypes[type == TYPE_F64 ? TYPE_F64 : TYPE_F32];
     /* Twice the usual unit: tensor cores truncate, and in f64 the reference rounds too. */
     double unit = ldexp(2, -sum->precision);
     double worst = (double)k + 16, likely = 16 + 2 * sqrt((double)k);
+    /* f8 tensor cores keep about 14 bits within each 128 steps of k. */
+    double within_slices = zero_mean ? 0x1p-9 : 0x1p-5;
     return (struct tolerance){
-        .of_magnitude = unit * (zero_mean ? fmin(likely, worst) : worst),
+        .of_magnitude = unit * (zero_mean ? fmin(likely, worst) : worst) +
+                        (type == TYPE_F8 ? within_slices : 0),
         .of_value = ldexp(1, -result->precision),
         .floor = result->smallest + (double)k * sum->smallest,
         .largest_sum = sum->largest,

@@ -148,6 +148,8 @@ static void draw_reasons(const struct report *report, struct canvas *canvas) {
     for (int64_t row = 0; row < report->row_count; row++) {
         struct cell reason = report_cell(report, row, "reason");
         if (reason.kind == CELL_NULL)
+            reason = report_cell(report, row, "note");
+        if (reason.kind == CELL_NULL)
             continue;
         text_format(&canvas->text, "%s%s: ", first ? "\n" : "",
                     report_cell(report, row, "id").text);

@@ -24,7 +24,7 @@ struct table_column {
 void table_draw_rows(const struct report *report, const struct table_column *view,
                      struct canvas *canvas);
 
-/* A title, the rows, the reason for each that did not pass, and --show's values. The view is
+/* A title, the rows, their reasons or notes, and --show's values. The view is
  * report->drawing. */
 void table_draw(const struct report *report, struct canvas *canvas);
 

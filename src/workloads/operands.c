@@ -5,8 +5,8 @@
 #include "base/parallel.h"
 
 int64_t operands_bytes(const struct problem *problem) {
-    return bytes_of(problem,
-                    count_plus(count_plus(problem->a.count, problem->b.count), problem->count));
+    return count_plus(bytes_of(problem, count_plus(problem->a.count, problem->b.count)),
+                      result_bytes_of(problem, problem->count));
 }
 
 static bool allocate(struct trial *trial, enum resource memory, int64_t elements, void **buffer,
@@ -26,9 +26,10 @@ bool operands_load(struct trial *trial, enum resource memory, struct failure *fa
 }
 
 bool operands_make_output(struct trial *trial, enum resource memory, struct failure *failure) {
-    trial->output = (struct guarded){.bytes = bytes_of(&trial->problem, trial->problem.count),
-                                     .memory = memory,
-                                     .poison = poison_of(trial->problem.type)};
+    trial->output =
+        (struct guarded){.bytes = result_bytes_of(&trial->problem, trial->problem.count),
+                         .memory = memory,
+                         .poison = poison_of(trial->problem.type)};
     return guarded_allocate(&trial->scope, &trial->output, failure);
 }
 
@@ -41,8 +42,10 @@ bool operands_place_on_device(struct trial *trial, struct failure *failure) {
     const struct problem *problem = &trial->problem;
     if (!allocate(trial, MEMORY_DEVICE, problem->a.count, &trial->device_a, failure) ||
         !allocate(trial, MEMORY_DEVICE, problem->b.count, &trial->device_b, failure) ||
-        !operands_make_output(trial, MEMORY_DEVICE, failure) ||
-        !allocate(trial, MEMORY_PAGEABLE, problem->count, &trial->result, failure))
+        !operands_make_output(trial, MEMORY_DEVICE, failure))
+        return false;
+    trial->result = scope_allocate(&trial->scope, MEMORY_PAGEABLE, trial->output.bytes, failure);
+    if (!trial->result)
         return false;
     /* Otherwise the first timed write to it would also pay for its page faults. */
     parallel_for(trial->output.bytes, 16 * MIB, touch_range, trial->result);
@@ -53,14 +56,45 @@ static double link_seconds_since(const struct trial *trial, double start) {
     return trial->device->facts.is_gpu ? clock_now() - start : NAN;
 }
 
+struct turning {
+    const struct trial *trial;
+    char *turned;
+};
+
+static void turn_columns(void *context, int worker, int64_t first, int64_t end) {
+    enum {
+        COLUMNS_AT_ONCE = 64
+    };
+    (void)worker;
+    const struct turning *job = context;
+    const struct problem *problem = &job->trial->problem;
+    const char *b = job->trial->host_b;
+    const int64_t width = bytes_of(problem, 1);
+    for (; first < end; first += COLUMNS_AT_ONCE)
+        for (int64_t row = 0; row < problem->k; row++)
+            for (int64_t column = first; column < count_min(first + COLUMNS_AT_ONCE, end); column++)
+                for (int64_t byte = 0; byte < width; byte++)
+                    job->turned[(column * problem->k + row) * width + byte] =
+                        b[(row * problem->n + column) * width + byte];
+}
+
 bool operands_upload(struct trial *trial, struct failure *failure) {
     const struct problem *problem = &trial->problem;
+    const int64_t b_bytes = bytes_of(problem, problem->b.count);
+    struct scope scope = {.device = trial->device};
+    void *b = problem->b_transposed ? scope_allocate(&scope, MEMORY_PAGEABLE, b_bytes, failure)
+                                    : trial->host_b;
+    if (b && problem->b_transposed)
+        parallel_for(problem->n, count_pieces(MIB, problem->k + 1), turn_columns,
+                     &(struct turning){trial, b});
+
     double start = clock_now();
-    bool copied = stream_copy(trial->stream, trial->device_a, trial->host_a,
+    bool copied = b &&
+                  stream_copy(trial->stream, trial->device_a, trial->host_a,
                               bytes_of(problem, problem->a.count), failure) &&
-                  stream_copy_now(trial->stream, trial->device_b, trial->host_b,
-                                  bytes_of(problem, problem->b.count), failure);
+                  stream_copy_now(trial->stream, trial->device_b, b, b_bytes, failure);
     trial->upload_s = link_seconds_since(trial, start);
+    scope_close(&scope);
     return copied;
 }
 

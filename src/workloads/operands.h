@@ -8,6 +8,10 @@ static inline int64_t bytes_of(const struct problem *problem, int64_t elements) 
     return count_times(elements, dtypes[problem->type].bytes);
 }
 
+static inline int64_t result_bytes_of(const struct problem *problem, int64_t elements) {
+    return count_times(elements, dtypes[result_type(problem->type)].bytes);
+}
+
 /* The bytes of both inputs and the result. */
 int64_t operands_bytes(const struct problem *problem);
 

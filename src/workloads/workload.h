@@ -16,6 +16,7 @@ struct problem {
     int64_t count;   /* elements in the result */
     int64_t m, n, k; /* of a matrix product */
     struct source a, b;
+    bool b_transposed;         /* on the device; the host holds it row by row */
     enum resource host_memory; /* pinned or pageable, where that is part of the problem */
 };
 
@@ -37,8 +38,10 @@ struct request {
 struct plan {
     struct launch launch; /* of the main kernel; zero where there is none of cudakit's */
     int64_t resident_blocks;
-    int64_t workspace_bytes; /* of device memory */
-    int64_t streams, chunk;  /* of a pipeline */
+    int64_t workspace_bytes;    /* of device memory */
+    int64_t streams, chunk;     /* of a pipeline */
+    char details[192];          /* whatever else `plan` has to tell `enqueue` */
+    const char *note, *warning; /* for whoever reads the figure; may be NULL */
 };
 
 struct trial;
@@ -70,7 +73,8 @@ struct kernel_row {
     /* Fails with cause_unsupported to refuse the problem. Allocates nothing. */
     bool (*plan)(const struct device *device, const struct problem *problem,
                  const struct request *request, struct plan *plan, struct failure *failure);
-    /* Once, before the timing, when the buffers are ready. May be NULL. */
+    /* Once, before the timing, when the buffers are ready. It may hand the contender over to
+     * another kernel. May be NULL. */
     bool (*set_up)(struct contender *contender, struct failure *failure);
     /* Queues one whole solution on the trial's stream. */
     bool (*enqueue)(const struct contender *contender, struct failure *failure);

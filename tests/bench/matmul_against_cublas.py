@@ -1,36 +1,89 @@
 #!/usr/bin/env python3
-"""Prints cudakit's best matmul against cuBLAS as a Markdown table: CUDAKIT [SECONDS]."""
+"""cudakit's matmul against cuBLAS: prints a Markdown table, and draws the ratios as a chart."""
 
+import argparse
 import json
+import statistics
 import subprocess
 import sys
+from pathlib import Path
 
 MESON_SKIP = 77
 NO_GPU = 3
 
-CASES = [("bf16,f16,f32", "4096")]
+SHAPES = [
+    *["1024", "1536", "2048", "3072", "5000x3000x7000", "16x8192x8192", "256x256x65536"],
+    *["8192x8192x256", "32x4096x4096", "200x5000x3000"],
+]
+# cudakit's kernel, the types and the sizes.
+CASES = [
+    ("best", "bf16,f16,tf32,f8,f32,f64", "4096,8192"),
+    ("emulated", "f32", "4096,8192"),
+    ("mma", "bf16", "4096"),
+    ("best", "bf16,f16", "4097x4099x4101"),
+    ("best", "bf16", ",".join(SHAPES)),
+]
 
 
-def measure(cudakit, types, sizes, seconds):
-    command = [cudakit, "matmul", "--json", "--kernel", "best,cublas"]
+def measure(cudakit, kernel, types, sizes, seconds):
+    """Yields the card's name, and cudakit's row and cuBLAS's, which were timed in turn."""
+    command = [cudakit, "matmul", "--json", "--kernel", f"{kernel},cublas"]
     command += ["--dtype", types, "--size", sizes, "--time", seconds]
     report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
     if report["exit_code"] != 0:
         sys.exit(MESON_SKIP if report["exit_code"] == NO_GPU else 1)
-    return zip(report["results"][::2], report["results"][1::2])
+    for own, rival in zip(report["results"][::2], report["results"][1::2]):
+        yield report["device"]["name"], own, rival
+
+
+def chart(card, bars):
+    """A bar for each ratio, on an axis that ends at twice cuBLAS's speed."""
+    left, unit, step = 230, 220, 18
+    bottom = 40 + step * len(bars)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="740" height="{bottom + 28}" '
+        'font-family="sans-serif" font-size="12">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        f'<text x="10" y="22" font-size="14">cudakit\'s speed over cuBLAS\'s, {card}</text>',
+    ]
+    for index, (name, ratio) in enumerate(bars):
+        y, width = 40 + step * index, round(unit * min(ratio, 2))
+        colour = "#2a7ab0" if round(ratio, 2) >= 1 else "#d98b3a"
+        beyond = " &#8594;" if ratio > 2 else ""
+        parts += [
+            f'<text x="{left - 8}" y="{y + 11}" text-anchor="end">{name}</text>',
+            f'<rect x="{left}" y="{y}" width="{width}" height="14" fill="{colour}"/>',
+            f'<text x="{left + max(width, unit) + 6}" y="{y + 11}">{ratio:.2f}{beyond}</text>',
+        ]
+    parts += [
+        f'<path d="M{left + unit} 34V{bottom}" stroke="black"/>',
+        f'<text x="{left + unit}" y="{bottom + 16}" text-anchor="middle">cuBLAS</text></svg>',
+    ]
+    return "\n".join(parts) + "\n"
 
 
 def main():
-    cudakit, seconds = [*sys.argv[1:], "1"][:2]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cudakit")
+    parser.add_argument("--time", default="0.55", help="seconds for each of the two rivals")
+    parser.add_argument("--chart", type=Path, help="the SVG file to write")
+    options = parser.parse_args()
+
+    bars = []
     print("| Type | m x n x k | Kernel | TFLOP/s | cuBLAS | Ratio |\n|---|---|---|--:|--:|--:|")
-    for types, sizes in CASES:
-        for own, rival in measure(cudakit, types, sizes, seconds):
+    for case in CASES:
+        pairs = list(measure(options.cudakit, *case, options.time))
+        for _, own, rival in pairs:
             ours, theirs = own["flop_per_s"] / 1e12, rival["flop_per_s"] / 1e12
             shape = "x".join(str(own[side]) for side in "mnk")
-            print(
-                f"| {own['dtype']} | {shape} | {own['kernel']} "
-                f"| {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |"
-            )
+            cells = [own["dtype"], shape, own["kernel"], f"{ours:.1f}", f"{theirs:.1f}"]
+            print(f"| {' | '.join(cells)} | {ours / theirs:.2f} |", flush=True)
+            bars.append((" ".join(cells[:3]), ours / theirs))
+    mean = statistics.geometric_mean(ratio for _, ratio in bars[-len(SHAPES) :])
+    card = pairs[0][0]
+    print(f"\n{card}. Geometric mean of the last {len(SHAPES)} rows: {mean:.2f}")
+    if options.chart:
+        options.chart.write_text(chart(card, bars))
 
 
 if __name__ == "__main__":

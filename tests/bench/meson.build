@@ -14,7 +14,7 @@ if toolkit_version.version_compare('>=12.9')
 endif
 
 benchmark('matmul against cuBLAS', find_program('matmul_against_cublas.py'),
-  args: cudakit, verbose: true, timeout: 1200)
+  args: [cudakit, '--chart', 'matmul.svg'], verbose: true, timeout: 1200)
 
 # Compiling this is the test. NVIDIA's compiler wheels come without the header.
 if cc.has_header('cublasLt.h', dependencies: cuda_headers)

@@ -168,6 +168,59 @@ def test_awkward_but_honest_data_passes(anywhere, dtype):
         assert [row["status"] for row in results] == ["passed", "passed"]
 
 
+@pytest.mark.parametrize("dtype", ["tf32", "f8"])
+def test_types_that_numpy_lacks(anywhere, dtype):
+    a, b = RANDOM.integers(-3, 4, (35, 20)), RANDOM.integers(-3, 4, (20, 19))
+    assert_same(compute(anywhere, f"matmul --dtype {dtype}", a, b), (a @ b).astype("f4"))
+
+
+def uniform(low, shape=(70, 600)):
+    return RANDOM.uniform(low, 1, shape).astype("f4")
+
+
+def with_one(value):
+    array = uniform(-1)
+    array[3, 5] = value
+    return array
+
+
+@pytest.fixture(params=["fake", pytest.param("gpu", marks=pytest.mark.gpu)])
+def hopper(request):
+    cudakit = request.getfixturevalue(request.param)
+    if (
+        request.param == "gpu"
+        and cudakit.row("matmul -n 1 --kernel emulated --repeat 1", None)["status"] == "skipped"
+    ):
+        pytest.skip("this is no Hopper GPU")
+    return cudakit
+
+
+def test_emulated_keeps_its_bound_or_falls_back(hopper):
+    suitable = [
+        uniform(-1),
+        uniform(0),
+        uniform(-1) * 1e-12,
+        uniform(-1) * 1e15,
+        with_one(1e-9),
+        uniform(0) * 0,
+    ]
+    unsuitable = [with_one(np.inf), with_one(np.nan), with_one(1e-20), uniform(-1) * 1e30]
+    picking = np.eye(600, 40, dtype="f4")  # so that small values stand alone in the result
+    for index, a in enumerate(suitable + unsuitable):
+        b = np.concatenate([picking * np.float32(0.7), uniform(0.5, (600, 9))], axis=1)
+        got = compute(hopper, "matmul --kernel emulated", a, b)
+        (row,), warnings = hopper.report["results"], hopper.report["warnings"]
+        if index < len(suitable):
+            assert (row["kernel"], warnings) == ("emulated", [])
+            assert "not IEEE" in row["note"]
+            a, b = a.astype("f8"), b.astype("f8")
+            assert (abs(got - a @ b) <= (600 + 16) * 2**-23 * (abs(a) @ abs(b))).all()
+            assert row["rel_error"] < 5e-7
+        else:
+            assert row["kernel"] == "simt"
+            assert "fell back" in warnings[0]
+
+
 def npz():
     buffer = io.BytesIO()
     np.savez(buffer, np.ones(3))
@@ -208,6 +261,7 @@ def test_bad_files(real, cause):
     ("command", "b", "cause"),
     [
         ("vecadd --dtype f16", [1, 70000], "element 1 is 70000, which does not fit in f16"),
+        ("matmul --dtype f8", [1, np.inf], "element 1 is inf, which does not fit in f8"),
         ("vecadd --dtype i32", [np.nan, 1], "element 0 is nan"),
         ("vecadd --dtype i64", np.array([1, 2**63], "u8"), "9223372036854775808"),
         ("avg-streams", [1, 2**31], "2147483648, which does not fit in i32"),

@@ -56,7 +56,7 @@ LARGE = [
 ]
 
 
-MATMUL_TYPES = ["f16", "bf16", "f32", "f64"]
+MATMUL_TYPES = ["f16", "bf16", "f32", "f64", "tf32", "f8"]
 
 
 @pytest.mark.parametrize("dtype", MATMUL_TYPES)
@@ -88,6 +88,12 @@ def test_the_whole_ladder_from_a_graph(gpu, real, capability):
     rows = gpu.rows(f"matmul --kernel all --dtype {types} -n 208x304x1040 --repeat 2 --warmup 2")
     assert_all_ran(rows, capability)
     assert all(1e8 < row["clock_hz"] < 4e9 for row in rows if row["status"] == "passed")
+
+
+def test_results_repeat_bit_for_bit(gpu):
+    for name in ["first.npy", "second.npy"]:
+        gpu(f"matmul --dtype tf32 -n 136x264x16392 -o {name}")
+    assert (gpu.folder / "first.npy").read_bytes() == (gpu.folder / "second.npy").read_bytes()
 
 
 def test_pipelines(gpu):

@@ -249,7 +249,7 @@ def test_a_signal_keeps_the_finished_rows(cpu, number):
     def as_from_a_shell():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    process = cpu.start("vecadd -n 1..4000:1 --time 50ms --json", preexec_fn=as_from_a_shell)
+    process = cpu.start("vecadd -n 1..400:1 --time 50ms --json", preexec_fn=as_from_a_shell)
     time.sleep(1.5)
     process.send_signal(number)
     report = strict_json(process.communicate()[0])

@@ -23,8 +23,10 @@ def failed_row(fake, line, *faults):
     ("line", "kernel"),
     [
         *[(f"vecadd -n 1000 --dtype {t}", "vecadd") for t in ["i32", "i64", "bf16", "f64"]],
-        *[(f"matmul -n 33 --dtype {t}", "matmul_args") for t in ["f32", "f64"]],
-        ("matmul -n 33 --dtype bf16", "wgmma"),
+        ("matmul -n 33 --dtype f32", "simt"),
+        ("matmul -n 33 --dtype f64", "mma"),
+        *[(f"matmul -n 33 --dtype {t}", "wgmma") for t in ["bf16", "tf32", "f8"]],
+        ("matmul -n 33 --kernel emulated", "wgmma"),
         ("matmul -n 33 --kernel cublas", "cublas"),
         ("avg-streams -n 1000 --pipeline serial", "average"),
     ],
@@ -78,13 +80,35 @@ def test_missing_threads_are_caught(fake, line):
     assert fake.error(line, 1)["cause"] == "wrong-result"
 
 
-def test_the_host_side_of_the_tensor_core_kernel(fake):
+@pytest.mark.parametrize(
+    ("dtype", "kernel"),
+    [("f16", "mma,wgmma"), ("tf32", "mma,wgmma"), ("f8", "wgmma,cublas"), ("f32", "emulated")],
+)
+def test_the_host_side_of_the_tensor_core_kernels(fake, dtype, kernel):
     """Repacking, splitting and reducing, on a card so small that they all happen at these sizes."""
     fake.gpus({"multiprocessors": 6})
-    line = f"matmul --dtype f16 --kernel wgmma -n 1,8,130x70x33,9x17x4099,300x520x72 {ONCE}"
+    line = f"matmul --dtype {dtype} --kernel {kernel} -n 1,16,130x70x33,9x17x8099,140x520x24 {ONCE}"
     kernels = " ".join(entry[0] for entry in fake.log(line))
-    assert "repack" in kernels
+    assert ("split" if dtype == "f32" else "repack") in kernels
     assert "reduce" in kernels
+
+
+@pytest.mark.parametrize(
+    ("card", "expected", "limited"),
+    [
+        ({"major": 7, "minor": 5, "shared_optin": 65536}, "mma tiled tiled tiled", "bf16 tf32 f8"),
+        ({"major": 8, "minor": 9, "shared_optin": 101376}, "mma mma mma tiled", "f8"),
+        ({}, "wgmma wgmma wgmma wgmma", ""),
+        ({"major": 10}, "mma mma mma tiled", "f16 bf16 tf32 f8"),
+        ({"major": 12, "shared_optin": 101376}, "mma mma mma tiled", "f8"),
+    ],
+)
+def test_best_on_each_generation(fake, card, expected, limited):
+    fake.gpus(card)
+    rows = fake.rows(f"matmul -n 16 --dtype f16,bf16,tf32,f8,f32 {ONCE}")
+    assert [row["kernel"] for row in rows] == [*expected.split(), "simt"]
+    assert [row["dtype"] for row in rows if row["note"]] == limited.split()
+    assert ("not the card's limit" in fake(f"matmul -n 16 --dtype f8 {ONCE}").out) == bool(limited)
 
 
 def test_figures_follow_from_the_events(fake):

@@ -54,6 +54,7 @@ void fake_run_kernel(const struct fake_launch *launch);
 
 /* products.c: plain loops in place of the kernels whose threads cooperate. */
 void fake_multiply(const struct fake_launch *launch);
+void fake_multiply_staged(const struct fake_launch *launch);
 void fake_multiply_by_schedule(const struct fake_launch *launch);
 void fake_reference(const struct fake_launch *launch);
 

@@ -5,6 +5,7 @@
 #include "kernels/average.h"
 #include "kernels/hello.h"
 #include "kernels/index.h"
+#include "kernels/matmul/mma.h"
 #include "kernels/matmul/reference.h"
 #include "kernels/pause.h"
 #include "kernels/vecadd.h"
@@ -38,7 +39,10 @@ static struct kernel_entry per_thread_entry(const void *function, enum element_t
             hello_entry(),
             index_entry(),
             average_entry(),
-            matmul_repack_entry(),
+            matmul_repack_entry(*type),
+            matmul_transpose_entry(),
+            matmul_find_range_entry(),
+            matmul_split_entry(),
             vecadd_naive_entry(*type),
             vecadd_grid_stride_entry(*type),
             vecadd_vector_entry(*type),
@@ -85,7 +89,8 @@ static struct effect average_effect(const struct fake_launch *launch) {
 }
 
 static struct effect effect_of_product(const struct matmul_args *product) {
-    return (struct effect){product->c, product->m * product->n, dtypes[product->type].bytes,
+    return (struct effect){product->c, product->m * product->n,
+                           dtypes[result_type(product->type)].bytes,
                            (double)(2 * product->m * product->n * product->k) / 50e12};
 }
 
@@ -113,10 +118,13 @@ static const struct family {
     {FAMILY(vecadd_args), run_threads, vecadd_effect},
     {FAMILY(average_args), run_threads, average_effect},
     {FAMILY(repack_args), run_threads, NULL},
+    {FAMILY(transpose_args), run_threads, NULL},
+    {FAMILY(split_args), run_threads, NULL},
     {FAMILY(reduce_args), run_threads, NULL},
     {FAMILY(pause_args), run_pause, NULL},
     {FAMILY(matmul_args), fake_multiply, matmul_effect},
     {FAMILY(wgmma_args), fake_multiply_by_schedule, wgmma_effect},
+    {FAMILY(mma_args), fake_multiply_staged, matmul_effect},
     {FAMILY(reference_args), fake_reference, NULL},
 };
 
@@ -160,8 +168,10 @@ void fake_run_kernel(const struct fake_launch *launch) {
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attr, const void *func) {
     ENTER();
-    *attr = (struct cudaFuncAttributes){.maxDynamicSharedSizeBytes =
-                                            registration_of(func)->shared_allowance};
+    *attr = (struct cudaFuncAttributes){
+        .ptxVersion = 10 * fake_attribute(fake_current_gpu(), cudaDevAttrComputeCapabilityMajor) +
+                      fake_attribute(fake_current_gpu(), cudaDevAttrComputeCapabilityMinor),
+        .maxDynamicSharedSizeBytes = registration_of(func)->shared_allowance};
     return cudaSuccess;
 }
 
@@ -186,6 +196,15 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const 
                                 fake_attribute(gpu, cudaDevAttrMaxBlocksPerMultiprocessor));
     if (dynamicSMemSize > (size_t)registration_of(func)->shared_allowance)
         *numBlocks = 0;
+    return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveClusters(int *numClusters, const void *func,
+                                           const cudaLaunchConfig_t *launchConfig) {
+    (void)func;
+    ENTER();
+    *numClusters = fake_attribute(fake_current_gpu(), cudaDevAttrMultiProcessorCount) * 10 / 11 /
+                   (int)launchConfig->attrs[0].val.clusterDim.x;
     return cudaSuccess;
 }
 

@@ -10,7 +10,7 @@ struct layout {
 };
 
 static int create(void **handle) {
-    *handle = malloc(1);
+    *handle = calloc(1, sizeof(bool));
     return LT_SUCCESS;
 }
 
@@ -28,6 +28,12 @@ int cublasLtCreate(void **handle) {
 int cublasLtMatmulDescCreate(void **operation) {
     return create(operation);
 }
+/* An operation is only whether its first matrix is transposed. */
+int cublasLtMatmulDescSetAttribute(bool *operation, int attribute, const int32_t *value) {
+    *operation = attribute == LT_FIRST_OPERATION && *value == LT_TRANSPOSE;
+    return LT_SUCCESS;
+}
+
 int cublasLtMatmulDescDestroy(void *operation) {
     return destroy(operation);
 }
@@ -50,34 +56,35 @@ int cublasLtMatrixLayoutCreate(struct layout **layout, int type, int64_t rows, i
     return LT_SUCCESS;
 }
 
-int cublasLtMatmulAlgoGetHeuristic(void *handle, void *operation, const struct layout *a,
+int cublasLtMatmulAlgoGetHeuristic(void *handle, const bool *transposed, const struct layout *a,
                                    const struct layout *b, const struct layout *c, void *d,
                                    void *preference, int wanted, struct lt_heuristic *results,
                                    int *found) {
     *found = 2;
     for (int i = 0; i < *found; i++)
         results[i] = (struct lt_heuristic){.algorithm = {(uint64_t)i}};
-    return a->columns == b->rows && a->rows == c->rows && b->columns == c->columns
-               ? LT_SUCCESS
-               : LT_NOT_SUPPORTED;
+    bool agree = (*transposed ? a->rows : a->columns) == b->rows &&
+                 (*transposed ? a->columns : a->rows) == c->rows && b->columns == c->columns;
+    return agree && *transposed == (a->type == LT_REAL_F8) ? LT_SUCCESS : LT_NOT_SUPPORTED;
 }
 
 /* Its first suggestion is the slower: it does the work twice. */
 int cublasLtMatmul(void *handle, void *operation, const void *alpha, const void *a,
-                   const struct layout *a_layout, const void *b, void *b_layout, const void *beta,
-                   const void *c, void *c_layout, void *d, const struct layout *d_layout,
-                   const uint64_t *algorithm, void *workspace, size_t workspace_bytes,
-                   void *stream) {
+                   const struct layout *a_layout, const void *b, const struct layout *b_layout,
+                   const void *beta, const void *c, void *c_layout, void *d,
+                   const struct layout *d_layout, const uint64_t *algorithm, void *workspace,
+                   size_t workspace_bytes, void *stream) {
     static const enum element_type types[] = {[LT_REAL_F16] = TYPE_F16,
                                               [LT_REAL_BF16] = TYPE_BF16,
                                               [LT_REAL_F32] = TYPE_F32,
-                                              [LT_REAL_F64] = TYPE_F64};
+                                              [LT_REAL_F64] = TYPE_F64,
+                                              [LT_REAL_F8] = TYPE_F8};
     struct matmul_args product = {.a = b,
                                   .b = a,
                                   .c = d,
                                   .m = d_layout->columns,
                                   .n = d_layout->rows,
-                                  .k = a_layout->columns,
+                                  .k = b_layout->rows,
                                   .type = types[a_layout->type]};
     for (uint64_t pass = algorithm[0]; pass < 2; pass++)
         fake_queue_product(&product, stream);

@@ -3,63 +3,87 @@
 #include "base/count.h"
 #include "data/dtype.h"
 #include "fake.h"
+#include "kernels/matmul/mma.h"
 #include "kernels/matmul/reference.h"
 
 #include <cuda.h>
 
-/* A matrix as a kernel sees it. A tensor map holds one. */
-struct view {
-    const char *start;
-    int64_t rows, columns, pitch_bytes;
-};
-
-static struct view dense(const void *start, int64_t rows, int64_t columns, enum element_type type) {
-    return (struct view){start, rows, columns, columns * dtypes[type].bytes};
-}
-
-static struct view mapped(const struct tensor_map *map) {
-    struct view view;
-    memcpy(&view, map, sizeof view);
-    return view;
-}
-
 struct factors {
-    struct view a, b;
+    struct aligned_matrix a, b;
     enum element_type type;
+    bool b_k_major;
+    const struct value_range *ranges; /* if a and b hold split values */
+    int64_t m, n;
     int64_t dropped; /* the step of k to leave out of the last element, or -1 */
 };
 
 static struct factors factors_of(const struct fake_launch *launch,
                                  const struct matmul_args *product) {
-    struct factors factors = {.a = dense(product->a, product->m, product->k, product->type),
-                              .b = dense(product->b, product->k, product->n, product->type),
-                              .type = product->type};
+    const int64_t width = dtypes[product->type].bytes, m = product->m, n = product->n,
+                  k = product->k;
+    struct factors factors = {.a = {product->a, m, k, k * width},
+                              .b = {product->b, k, n, n * width},
+                              .type = product->type,
+                              .b_k_major = holds_b_transposed(product->type),
+                              .m = m,
+                              .n = n};
+    if (factors.b_k_major)
+        factors.b = (struct aligned_matrix){product->b, n, k, k * width};
     if (!fake_fault("drop", fake_current_gpu(), fake_kernel_name(launch->function),
                     &factors.dropped))
         factors.dropped = -1;
     return factors;
 }
 
+static double element(const struct factors *factors, bool of_b, int64_t across, int64_t step) {
+    const struct aligned_matrix *matrix = of_b ? &factors->b : &factors->a;
+    bool k_major = !of_b || factors->b_k_major;
+    const char *row = (const char *)matrix->start + (k_major ? across : step) * matrix->pitch_bytes;
+    return load_real(factors->ranges ? TYPE_F16 : factors->type, row, k_major ? step : across);
+}
+
+static double term_at(const struct factors *factors, int64_t row, int64_t column, int64_t step) {
+    double a = element(factors, false, row, step), b = element(factors, true, column, step);
+    if (!factors->ranges)
+        return a * b;
+    int scale = split_scale_exponent(factors->ranges[0]) + split_scale_exponent(factors->ranges[1]);
+    if (step / SPLIT_DEPTH % 2 == 0)
+        return ldexp(a * b, -scale);
+    double corrections = a * element(factors, true, column, step - SPLIT_DEPTH) +
+                         element(factors, false, row, step - SPLIT_DEPTH) * b;
+    return ldexp(corrections, -scale - SPLIT_LOW_EXPONENT);
+}
+
 static struct exact_sum dot(const struct factors *factors, int64_t row, int64_t column,
                             int64_t first, int64_t end) {
-    const struct view *a = &factors->a, *b = &factors->b;
     struct exact_sum sum = {0};
-    for (int64_t i = first; i < count_min(end, a->columns); i++) {
-        double term = load_real(factors->type, a->start + row * a->pitch_bytes, i) *
-                      load_real(factors->type, b->start + i * b->pitch_bytes, column);
-        if (i != factors->dropped || row != a->rows - 1 || column != b->columns - 1)
+    for (int64_t i = first; i < count_min(end, factors->a.columns); i++) {
+        double term = term_at(factors, row, column, i);
+        if (i != factors->dropped || row != factors->m - 1 || column != factors->n - 1)
             sum.value += term;
         sum.magnitude += fabs(term);
     }
     return sum;
 }
 
-void fake_multiply(const struct fake_launch *launch) {
-    const struct matmul_args *product = &launch->args.product;
-    struct factors factors = factors_of(launch, product);
+static void multiply(const struct matmul_args *product, const struct factors *factors) {
     for (int64_t at = 0; at < product->m * product->n; at++)
-        store_real(product->type, product->c, at,
-                   dot(&factors, at / product->n, at % product->n, 0, product->k).value);
+        store_real(result_type(product->type), product->c, at,
+                   dot(factors, at / product->n, at % product->n, 0, product->k).value);
+}
+
+void fake_multiply(const struct fake_launch *launch) {
+    struct factors factors = factors_of(launch, &launch->args.product);
+    multiply(&launch->args.product, &factors);
+}
+
+void fake_multiply_staged(const struct fake_launch *launch) {
+    const struct mma_args *args = (const void *)launch->args.bytes;
+    struct factors factors = factors_of(launch, &args->product);
+    factors.a = args->a;
+    factors.b = args->b;
+    if ((args->a.pitch_bytes | args->b.pitch_bytes) % ROW_ALIGNMENT == 0)
+        multiply(&args->product, &factors);
 }
 
 void fake_reference(const struct fake_launch *launch) {
@@ -79,14 +103,14 @@ static void do_unit(const struct wgmma_args *args, const struct factors *factors
                     struct work_unit unit) {
     const struct matmul_args *product = &args->product;
     const struct tile_shape tile = args->schedule.tile;
-    const int64_t depth = SWIZZLE_BYTES / dtypes[product->type].bytes;
+    const int64_t depth = SWIZZLE_BYTES / dtypes[factors->ranges ? TYPE_F16 : product->type].bytes;
     for (int64_t row = unit.top; row < count_min(unit.top + tile.rows, product->m); row++) {
         for (int64_t column = unit.left; column < count_min(unit.left + tile.columns, product->n);
              column++) {
             double sum =
                 dot(factors, row, column, unit.first_step * depth, unit.end_step * depth).value;
             if (unit.partial < 0)
-                store_real(product->type, product->c, row * product->n + column, sum);
+                store_real(result_type(product->type), product->c, row * product->n + column, sum);
             else
                 args->partials[((int64_t)unit.partial * tile.rows + row - unit.top) * tile.columns +
                                column - unit.left] = (float)sum;
@@ -94,13 +118,16 @@ static void do_unit(const struct wgmma_args *args, const struct factors *factors
     }
 }
 
+/* A fake tensor map starts with the matrix that it describes. */
 void fake_multiply_by_schedule(const struct fake_launch *launch) {
     const struct wgmma_args *args = &launch->args.largest;
     struct factors factors = factors_of(launch, &args->product);
-    factors.a = mapped(&args->a);
-    factors.b = mapped(&args->b);
+    memcpy(&factors.a, &args->a, sizeof factors.a);
+    memcpy(&factors.b, &args->b, sizeof factors.b);
+    factors.b_k_major = wgmma_reads_b_k_major(args->product.type);
+    factors.ranges = args->product.type == TYPE_F32 ? args->ranges : NULL;
     for (unsigned i = 0; i < schedule_units(&args->schedule); i++)
-        for (unsigned rank = 0; rank < args->schedule.cluster; rank++)
+        for (unsigned rank = 0; rank < schedule_cluster_blocks(&args->schedule); rank++)
             do_unit(args, &factors, schedule_unit(&args->schedule, i, rank));
 }
 
@@ -111,7 +138,7 @@ static CUresult encode(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t ra
     if (rank != 2 || (uintptr_t)start % 16 != 0 || *pitch % 16 != 0 || box[1] > 256 ||
         sides[0] == 0 || sides[1] == 0 || !fake_is_on_device(start))
         return CUDA_ERROR_INVALID_VALUE;
-    struct view view = {start, (int64_t)sides[1], (int64_t)sides[0], (int64_t)*pitch};
+    struct aligned_matrix view = {start, (int64_t)sides[1], (int64_t)sides[0], (int64_t)*pitch};
     memcpy(map, &view, sizeof view);
     return CUDA_SUCCESS;
 }

@@ -22,6 +22,8 @@ struct CUgraph_st {
     struct fake_launch launches[8];
     int count;
     double seconds;
+    void *cleared; /* by a memset before the launches */
+    size_t cleared_bytes;
 };
 
 struct CUstream_st {
@@ -118,6 +120,11 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
     ENTER();
     if (!fake_is_on_device(devPtr))
         return cudaErrorInvalidValue;
+    if (stream->capture) {
+        stream->capture->cleared = devPtr;
+        stream->capture->cleared_bytes = count;
+        return value == 0 ? cudaSuccess : cudaErrorNotSupported;
+    }
     memset(devPtr, value, count);
     occupy(stream, COMPUTE, (double)count / MEMORY_BYTES_PER_S, "fill", count);
     return cudaSuccess;
@@ -191,6 +198,8 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t stream) {
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
     ENTER();
     const struct CUgraph_st *graph = (const struct CUgraph_st *)graphExec;
+    if (graph->cleared)
+        memset(graph->cleared, 0, graph->cleared_bytes);
     for (int i = 0; i < graph->count; i++)
         fake_run_kernel(&graph->launches[i]);
     occupy(stream, COMPUTE, graph->seconds, "graph", 0);

@@ -3,38 +3,38 @@
 #include "check.h"
 
 /* Every code survives a round trip, and the values around each midpoint round the right way. */
-static void every_16_bit_code(int fraction_bits) {
-    for (unsigned code = 0; code <= 0xffff; code++) {
-        double value = widen_16_bits((uint16_t)code, fraction_bits);
-        if (isnan(value))
-            continue;
-        CHECK(narrow_to_16_bits(value, fraction_bits) == code);
-        double next = widen_16_bits((uint16_t)(code + 1), fraction_bits),
+static void every_code(struct narrow_float format) {
+    for (uint32_t code = 0; code < (2U << (format.exponent_bits + format.fraction_bits)) - 1;
+         code++) {
+        double value = widen(code, format), next = widen(code + 1, format),
                middle = (value + next) / 2;
-        if (!isfinite(next))
+        if (!isnan(value))
+            CHECK(narrow(value, format) == code);
+        if (!isfinite(middle))
             continue;
-        CHECK(narrow_to_16_bits(middle, fraction_bits) == code + code % 2);
-        CHECK(narrow_to_16_bits(nextafter(middle, value), fraction_bits) == code);
-        CHECK(narrow_to_16_bits(nextafter(middle, next), fraction_bits) == code + 1);
+        CHECK(narrow(middle, format) == code + code % 2);
+        CHECK(narrow(nextafter(middle, value), format) == code);
+        CHECK(narrow(nextafter(middle, next), format) == code + 1);
     }
 }
 
 static void known_values(void) {
-    CHECK(widen_16_bits(0x3c00, F16_FRACTION_BITS) == 1 &&
-          widen_16_bits(0xc040, BF16_FRACTION_BITS) == -3);
-    CHECK(widen_16_bits(0x7bff, F16_FRACTION_BITS) == dtypes[TYPE_F16].largest);
-    CHECK(widen_16_bits(0x7f7f, BF16_FRACTION_BITS) == dtypes[TYPE_BF16].largest);
-    CHECK(widen_16_bits(1, F16_FRACTION_BITS) == dtypes[TYPE_F16].smallest);
-    CHECK(widen_16_bits(1, BF16_FRACTION_BITS) == dtypes[TYPE_BF16].smallest);
-    CHECK(narrow_to_16_bits(65519.9, F16_FRACTION_BITS) == 0x7bff);
-    CHECK(narrow_to_16_bits(65520, F16_FRACTION_BITS) == 0x7c00);
-    CHECK(narrow_to_16_bits(-1e300, BF16_FRACTION_BITS) == 0xff80);
+    CHECK(widen(0x3c00, F16_FORMAT) == 1 && widen(0xc040, BF16_FORMAT) == -3 &&
+          widen(0x38, F8_FORMAT) == 1);
+    CHECK(widen(0x7bff, F16_FORMAT) == dtypes[TYPE_F16].largest &&
+          widen(1, F16_FORMAT) == dtypes[TYPE_F16].smallest);
+    CHECK(widen(0x7f7f, BF16_FORMAT) == dtypes[TYPE_BF16].largest &&
+          widen(1, BF16_FORMAT) == dtypes[TYPE_BF16].smallest);
+    CHECK(widen(0x7e, F8_FORMAT) == dtypes[TYPE_F8].largest &&
+          widen(1, F8_FORMAT) == dtypes[TYPE_F8].smallest);
+    CHECK(narrow(65519.9, F16_FORMAT) == 0x7bff && narrow(65520, F16_FORMAT) == 0x7c00);
+    CHECK(narrow(-1e300, BF16_FORMAT) == 0xff80 && isnan(widen(narrow(465, F8_FORMAT), F8_FORMAT)));
 }
 
 static void poison_is_no_ordinary_nan(void) {
     for (enum element_type type = 0; type < TYPE_COUNT; type++) {
         _Alignas(double) char element[sizeof(double)];
-        if (dtypes[type].is_integer)
+        if (dtypes[type].is_integer || result_type(type) != type)
             continue;
         memset(element, poison_of(type), sizeof element);
         CHECK(is_poison(type, element, 0) && isnan(load_real(type, element, 0)));
@@ -44,8 +44,10 @@ static void poison_is_no_ordinary_nan(void) {
 }
 
 int main(void) {
-    every_16_bit_code(F16_FRACTION_BITS);
-    every_16_bit_code(BF16_FRACTION_BITS);
+    every_code(F16_FORMAT);
+    every_code(BF16_FORMAT);
+    every_code(TF32_FORMAT);
+    every_code(F8_FORMAT);
     known_values();
     poison_is_no_ordinary_nan();
     return checks_finish();

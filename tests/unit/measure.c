@@ -19,7 +19,8 @@ static bool passes(struct tolerance tolerance, double got, struct exact_sum exac
 }
 
 static void zero_and_nan_fail_at_any_k(void) {
-    static const enum element_type types[] = {TYPE_F16, TYPE_BF16, TYPE_F32, TYPE_F64};
+    static const enum element_type types[] = {TYPE_F16, TYPE_BF16, TYPE_F32,
+                                              TYPE_F64, TYPE_TF32, TYPE_F8};
     for (int i = 0; i < LENGTH_OF(types); i++) {
         for (int64_t k = 1; k <= 4 * GIB; k *= 4) {
             /* Typical for values uniform in (-1, 1). */

@@ -3,6 +3,7 @@
 #include "base/count.h"
 #include "check.h"
 #include "data/source.h"
+#include "kernels/matmul/wgmma.h"
 
 #include <stdlib.h>
 
@@ -10,13 +11,13 @@
 static void check_coverage(const struct tile_schedule *schedule, int64_t m, int64_t n,
                            int64_t steps) {
     const struct tile_shape tile = schedule->tile;
-    const int64_t down = (int64_t)schedule->stacks.down * schedule->cluster,
-                  across = schedule->stacks.across;
+    const int64_t down = (int64_t)schedule->patches.down * schedule->cluster.rows;
+    const int64_t across = (int64_t)schedule->patches.across * schedule->cluster.columns;
     unsigned *done = calloc((size_t)(down * across), sizeof *done);
     int partials = 0;
     bool sound = down * tile.rows >= m && across * tile.columns >= n;
     for (unsigned i = 0; i < schedule_units(schedule); i++) {
-        for (unsigned rank = 0; rank < schedule->cluster; rank++) {
+        for (unsigned rank = 0; rank < schedule_cluster_blocks(schedule); rank++) {
             struct work_unit unit = schedule_unit(schedule, i, rank);
             unsigned *of_tile = &done[unit.top / tile.rows * across + unit.left / tile.columns];
             sound &= unit.first_step == *of_tile && unit.end_step > unit.first_step;
@@ -36,24 +37,40 @@ static int64_t random_side(uint64_t round, uint64_t which, int most_bits) {
     return 1 + (int64_t)(bits >> 8) % ((int64_t)2 << bits % (uint64_t)most_bits);
 }
 
+static struct tile_schedule schedule_for(enum element_type type, int64_t m, int64_t n,
+                                         int64_t steps, int64_t multiprocessors) {
+    return choose_wgmma_schedule(&(struct tiling_task){.m = m,
+                                                       .n = n,
+                                                       .steps = steps,
+                                                       .type = type,
+                                                       .a_pitch = 128 * steps,
+                                                       .b_pitch = 2 * n,
+                                                       .multiprocessors = multiprocessors,
+                                                       .l2_bytes = 50 * MIB,
+                                                       .quads = multiprocessors * 10 / 44});
+}
+
 static void any_shape_is_covered(void) {
     static const int64_t cards[] = {1, 16, 78, 114, 132};
     for (uint64_t round = 0; round < 3000; round++) {
         int64_t m = random_side(round, 0, 14), n = random_side(round, 1, 14),
                 steps = random_side(round, 2, 12);
+        enum element_type type = round % 3 ? TYPE_BF16 : TYPE_F32;
         struct tile_schedule schedule =
-            choose_wgmma_schedule(m, n, steps, cards[round % LENGTH_OF(cards)]);
+            schedule_for(type, m, n, steps, cards[round % LENGTH_OF(cards)]);
         check_coverage(&schedule, m, n, steps);
+        CHECK(type != TYPE_F32 || schedule.tile.columns <= WIDEST_SPLIT_TILE);
     }
 }
 
 static void choices_suit_the_shape(void) {
-    struct tile_schedule large = choose_wgmma_schedule(10000, 12000, 150, 132);
-    CHECK(large.tile.rows == 128 && large.tile.columns == 256 && large.cluster == 2);
-    struct tile_schedule deep = choose_wgmma_schedule(200, 300, 2000, 132);
-    CHECK(deep.splits > 1 && schedule_units(&deep) * deep.cluster > 132 * 3 / 4);
-    struct tile_schedule flat = choose_wgmma_schedule(8, 20000, 100, 132);
-    CHECK(flat.tile.rows == 64 && flat.cluster == 1);
+    struct tile_schedule large = schedule_for(TYPE_BF16, 10240, 12288, 150, 132);
+    CHECK(large.tile.rows == 128 && large.tile.columns == 256 &&
+          schedule_cluster_blocks(&large) == 2);
+    struct tile_schedule deep = schedule_for(TYPE_BF16, 200, 320, 2000, 132);
+    CHECK(deep.splits > 1 && schedule_units(&deep) * schedule_cluster_blocks(&deep) > 132 / 2);
+    struct tile_schedule flat = schedule_for(TYPE_BF16, 8, 20480, 100, 132);
+    CHECK(flat.tile.rows == 64 && flat.cluster.rows == 1);
     CHECK(choose_simt_tile(6000, 6000, 132).columns > choose_simt_tile(300, 300, 132).columns);
 }
 

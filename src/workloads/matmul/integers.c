@@ -62,9 +62,10 @@ static void mark_range(void *context, int worker, int64_t first, int64_t end) {
     for (int64_t at = first; at < end; at++) {
         int64_t negative =
             __builtin_popcountll((exam->row_signs[row] ^ exam->column_signs[column]) & in_middle);
-        if (load_real(problem->type, exam->answers, at) != (double)(exam->middle - 2 * negative))
+        if (load_real(result_type(problem->type), exam->answers, at) !=
+            (double)(exam->middle - 2 * negative))
             verdict_add_wrong(&exam->verdicts[worker], exam->first_answer + at,
-                              is_poison(problem->type, exam->answers, at));
+                              is_poison(result_type(problem->type), exam->answers, at));
         if (++column == problem->n) {
             column = 0;
             row++;
@@ -81,9 +82,10 @@ static bool sit(struct exam *exam, struct contender *contender, struct failure *
     memset(exam->verdicts, 0, sizeof exam->verdicts);
     for (int64_t first = 0; first < problem->count; first += WINDOW_ELEMENTS) {
         int64_t count = count_min(WINDOW_ELEMENTS, problem->count - first);
-        if (!keep_going(failure) || !stream_copy_now(trial->stream, verify_scratch(trial),
-                                                     trial->output.data + bytes_of(problem, first),
-                                                     bytes_of(problem, count), failure))
+        if (!keep_going(failure) ||
+            !stream_copy_now(trial->stream, verify_scratch(trial),
+                             trial->output.data + result_bytes_of(problem, first),
+                             result_bytes_of(problem, count), failure))
             return false;
         exam->first_answer = first;
         parallel_for(count, 256 * KIB, mark_range, exam);

@@ -5,16 +5,18 @@
 #include "workloads/matmul/parts.h"
 #include "workloads/operands.h"
 
+#define HALF_TYPES (TYPE_BIT(TYPE_F16) | TYPE_BIT(TYPE_BF16))
+
 static const struct kernel_row kernels[] = {
     {.name = "naive",
      .idea = "one thread for each element",
-     .types = FLOAT_TYPES,
+     .types = PRODUCT_TYPES,
      .settings = SETTING_BLOCK,
      .plan = plan_naive,
      .enqueue = enqueue_one_launch},
     {.name = "tiled",
      .idea = "a block shares its loads through shared memory",
-     .types = FLOAT_TYPES,
+     .types = PRODUCT_TYPES,
      .settings = SETTING_BLOCK,
      .plan = plan_tiled,
      .enqueue = enqueue_one_launch},
@@ -23,14 +25,26 @@ static const struct kernel_row kernels[] = {
      .types = TYPE_BIT(TYPE_F32),
      .plan = plan_simt,
      .enqueue = enqueue_one_launch},
+    {.name = "mma",
+     .idea = "tensor cores, a warp at a time (f16, bf16, tf32, f64)",
+     .types = HALF_TYPES | TYPE_BIT(TYPE_TF32) | TYPE_BIT(TYPE_F64),
+     .plan = plan_mma,
+     .enqueue = enqueue_mma},
     {.name = "wgmma",
-     .idea = "Hopper's tensor cores and copy engine (f16, bf16)",
-     .types = TYPE_BIT(TYPE_F16) | TYPE_BIT(TYPE_BF16),
+     .idea = "Hopper's tensor cores and copy engine (f16, bf16, tf32, f8)",
+     .types = HALF_TYPES | TYPE_BIT(TYPE_TF32) | TYPE_BIT(TYPE_F8),
      .plan = plan_wgmma,
      .enqueue = enqueue_wgmma},
+    {.name = "emulated",
+     .idea = "f32's accuracy from Hopper's f16 tensor cores; not IEEE arithmetic",
+     .types = TYPE_BIT(TYPE_F32),
+     .never_best = true,
+     .plan = plan_emulated,
+     .set_up = set_up_emulated,
+     .enqueue = enqueue_emulated},
     {.name = "cublas",
      .idea = "NVIDIA's cuBLASLt, if it is installed",
-     .types = FLOAT_TYPES,
+     .types = PRODUCT_TYPES,
      .never_best = true,
      .plan = plan_cublas,
      .set_up = set_up_cublas,
@@ -50,7 +64,9 @@ static struct memory_need memory_need(const struct problem *problem) {
     int64_t window = count_min(problem->count, WINDOW_ELEMENTS) * (int64_t)sizeof(struct exact_sum);
     int64_t each_side = count_plus(operands_bytes(problem), window);
     int64_t signs = count_times(count_plus(problem->m, problem->n), sizeof(uint64_t));
-    return (struct memory_need){.device = each_side, .host = count_plus(each_side, signs)};
+    int64_t turned = problem->b_transposed ? bytes_of(problem, problem->b.count) : 0;
+    return (struct memory_need){.device = each_side,
+                                .host = count_plus(each_side, count_plus(signs, turned))};
 }
 
 static bool prepare(struct trial *trial, struct failure *failure) {
@@ -77,6 +93,7 @@ void matmul_set_shape(struct problem *problem, int64_t m, int64_t n, int64_t k) 
     problem->m = m;
     problem->n = n;
     problem->k = k;
+    problem->b_transposed = holds_b_transposed(problem->type);
     problem->count = count_times(m, n);
     problem->a.count = count_times(m, k);
     problem->b.count = count_times(k, n);

@@ -9,7 +9,7 @@ extern const struct workload matmul_workload;
 /* The side of a square product that fills the device and is well within its memory. */
 int64_t matmul_default_side(const struct device_facts *facts);
 
-/* Sets m, n, k and the counts that follow from them. */
+/* Sets m, n, k and what follows from them and the type. */
 void matmul_set_shape(struct problem *problem, int64_t m, int64_t n, int64_t k);
 
 #endif

@@ -18,8 +18,9 @@ static inline struct matmul_args product_of(const struct trial *trial) {
 typedef bool planner(const struct device *device, const struct problem *problem,
                      const struct request *request, struct plan *plan, struct failure *failure);
 
-/* rungs.c: kernels that are one launch. */
-planner plan_naive, plan_tiled, plan_simt;
+/* rungs.c: the kernels for any card. */
+planner plan_naive, plan_tiled, plan_simt, plan_mma;
+bool enqueue_mma(const struct contender *contender, struct failure *failure);
 bool enqueue_one_launch(const struct contender *contender, struct failure *failure);
 
 /* Refuses an empty k, and sides that do not fit the 32-bit counters of the tuned kernels. */
@@ -28,6 +29,11 @@ bool suits_tuned_kernel(const char *name, const struct problem *problem, struct 
 /* hopper.c */
 planner plan_wgmma;
 bool enqueue_wgmma(const struct contender *contender, struct failure *failure);
+
+/* emulated.c */
+planner plan_emulated;
+bool set_up_emulated(struct contender *contender, struct failure *failure);
+bool enqueue_emulated(const struct contender *contender, struct failure *failure);
 
 /* rival.c */
 planner plan_cublas;

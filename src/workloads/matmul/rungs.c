@@ -1,6 +1,16 @@
-/* The plans of the kernels that are a single launch. */
+/* The plans of the kernels that are not tied to one architecture. */
+#include "kernels/matmul/mma.h"
 #include "workloads/matmul/parts.h"
+#include "workloads/matmul/staging.h"
 #include "workloads/matmul/tiling.h"
+
+/* For a `best` that is a rung below what the card could do. */
+static void note_shortfall(const struct device *device, const struct request *request,
+                           struct plan *plan) {
+    if (device->facts.is_gpu && !request->kernel)
+        plan->note = "this is not the card's limit: this build has no kernel for its fastest "
+                     "instructions in this type";
+}
 
 /* A thread for each element of C: x over columns, y over rows. */
 static void cover_with_threads(const struct device *device, const struct problem *problem,
@@ -16,15 +26,19 @@ bool plan_naive(const struct device *device, const struct problem *problem,
     cover_with_threads(device, problem,
                        request->block.x ? request->block : (struct shape){16, 16, 1},
                        &plan->launch);
+    note_shortfall(device, request, plan);
     return device_admit(device, &plan->launch, &plan->resident_blocks, failure);
 }
 
 bool plan_tiled(const struct device *device, const struct problem *problem,
                 const struct request *request, struct plan *plan, struct failure *failure) {
     struct launch *launch = &plan->launch;
-    *launch = (struct launch){.name = "tiled", .entry = matmul_tiled_entry(problem->type)};
-    cover_with_threads(device, problem,
-                       request->block.x ? request->block : (struct shape){32, 32, 1}, launch);
+    const struct shape usual = {TILED_DEPTH, TILED_DEPTH, 1},
+                       block = request->block.x ? request->block : usual;
+    *launch = (struct launch){
+        .name = "tiled", .entry = matmul_tiled_entry(problem->type, shape_equal(block, usual))};
+    cover_with_threads(device, problem, block, launch);
+    note_shortfall(device, request, plan);
     int64_t sum_bytes = count_max(dtypes[problem->type].bytes, sizeof(float));
     launch->shared_bytes = TILED_DEPTH * (launch->block.x + launch->block.y) * sum_bytes;
     if (device->facts.is_gpu && launch->shared_bytes > device->facts.shared_bytes_per_block_optin) {
@@ -38,11 +52,13 @@ bool plan_tiled(const struct device *device, const struct problem *problem,
 }
 
 bool suits_tuned_kernel(const char *name, const struct problem *problem, struct failure *failure) {
-    const int64_t longest = INT32_MAX - 1024; /* leaves room to round up to a tile */
+    const int64_t longest =
+        (INT32_MAX - 4 * KIB) / dtypes[problem->type].bytes; /* room to round up */
     if (problem->k > 0 && count_max(problem->k, count_max(problem->m, problem->n)) <= longest &&
         problem->count <= 1024 * GIB)
         return true;
-    failure_set(failure, &cause_unsupported, "%s takes sides from 1 to just under 2^31", name);
+    failure_set(failure, &cause_unsupported, "%s takes sides from one element to just under 2 GiB",
+                name);
     return WITH_FIX(failure, "Use --kernel best.");
 }
 
@@ -53,7 +69,7 @@ bool plan_simt(const struct device *device, const struct problem *problem,
         return false;
     struct tile_shape tile =
         choose_simt_tile(problem->m, problem->n, device->facts.multiprocessors);
-    bool aligned = problem->n % 4 == 0 && problem->k % 4 == 0;
+    bool aligned = problem->n % 4 == 0;
     plan->launch = (struct launch){.name = "simt",
                                    .entry = matmul_simt_entry(tile, aligned),
                                    .grid = shape_line(count_pieces(problem->m, tile.rows) *
@@ -65,4 +81,35 @@ bool plan_simt(const struct device *device, const struct problem *problem,
 bool enqueue_one_launch(const struct contender *contender, struct failure *failure) {
     struct matmul_args args = product_of(contender->trial);
     return stream_launch(contender->trial->stream, &contender->plan.launch, &args, failure);
+}
+
+bool plan_mma(const struct device *device, const struct problem *problem,
+              const struct request *request, struct plan *plan, struct failure *failure) {
+    if (!suits_tuned_kernel("mma", problem, failure))
+        return false;
+    const struct device_facts *facts = &device->facts;
+    const int64_t columns = MMA_COLUMNS(dtypes[problem->type].bytes);
+    const int64_t slice_bytes = (MMA_ROWS + columns) * MMA_SLICE_BYTES;
+    plan->workspace_bytes = stage_inputs(problem, false).workspace_bytes;
+    plan->launch = (struct launch){
+        .name = "mma",
+        .entry = matmul_mma_entry(problem->type),
+        .grid = shape_line(count_pieces(problem->m, MMA_ROWS) * count_pieces(problem->n, columns)),
+        .block = shape_line(MMA_THREADS),
+        .shared_bytes = (facts->capability < 80 ? 2 : MMA_STAGES) * slice_bytes,
+        .least_capability = problem->type == TYPE_F16 ? 75 : 80};
+    /* Hopper and the data-centre Blackwells have faster instructions, except in f64. */
+    if (facts->capability >= 90 && facts->capability / 10 != 12 && problem->type != TYPE_F64)
+        note_shortfall(device, request, plan);
+    return device_admit(device, &plan->launch, &plan->resident_blocks, failure);
+}
+
+bool enqueue_mma(const struct contender *contender, struct failure *failure) {
+    const struct trial *trial = contender->trial;
+    struct staging staging = stage_inputs(&trial->problem, false);
+    struct mma_args args = {.product = product_of(trial),
+                            .a = staged_matrix(trial, &staging, 0),
+                            .b = staged_matrix(trial, &staging, 1)};
+    return staging_enqueue(trial, &staging, false, failure) &&
+           stream_launch(trial->stream, &contender->plan.launch, &args, failure);
 }

@@ -7,12 +7,17 @@
 
 struct tile_shape choose_simt_tile(int64_t m, int64_t n, int64_t multiprocessors);
 
-/* `steps` counts the slices of k. */
-struct tile_schedule choose_wgmma_schedule(int64_t m, int64_t n, int64_t steps,
-                                           int64_t multiprocessors);
+struct tiling_task {
+    int64_t m, n;
+    int64_t steps; /* slices of k */
+    enum element_type type;
+    int64_t a_pitch, b_pitch; /* in bytes */
+    int64_t multiprocessors, l2_bytes;
+    int64_t quads; /* clusters of four blocks that the card holds at once */
+};
 
-/* One option: the stacks that do not fill a last round of the card are split `splits` ways. */
-struct tile_schedule make_schedule(int64_t m, int64_t n, int64_t steps, int64_t multiprocessors,
-                                   struct tile_shape tile, int cluster, int64_t splits);
+int64_t resident_clusters(const struct tiling_task *task, struct tile_shape cluster);
+
+struct tile_schedule choose_wgmma_schedule(const struct tiling_task *task);
 
 #endif

@@ -119,8 +119,8 @@ static void judge_range(void *context, int worker, int64_t first, int64_t end) {
     /* A window is whole rows of C or a part of one, so its elements are consecutive. */
     for (int64_t at = first, index = window->top * problem->n + window->left + first; at < end;
          at++, index++) {
-        double got = load_real(problem->type, result, index);
-        bool unwritten = isnan(got) && is_poison(problem->type, result, index);
+        double got = load_real(result_type(problem->type), result, index);
+        bool unwritten = isnan(got) && is_poison(result_type(problem->type), result, index);
         enum judgement judgement = judge_element(&window->tolerance, got, window->sums[at], &norms);
         if (unwritten || judgement == JUDGED_WRONG)
             verdict_add_wrong(&verdict, index, unwritten);

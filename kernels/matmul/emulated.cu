@@ -1,0 +1,112 @@
+// Rung 6: f32's accuracy from f16 tensor cores, which are fifteen times as fast as the f32 units.
+//
+// An f16 has 11 bits to f32's 24, so x is split in two: high = x rounded to f16, and low = what
+// that lost, rounded likewise. Then a b = high high + (high low + low high), up to low low, which
+// is under f32's own rounding. That is three f16 products for one, and wgmma_sums.cuh forms them.
+//
+// f16 also has little range. So each matrix is scaled by a power of two, to put its largest value
+// at the top of that range, and low parts by 2^11 more. This file finds the range and does the
+// split.
+//
+// It is not IEEE arithmetic: sums are formed in another way, and infinities and NaN do not survive
+// the split. The host reads the ranges, and uses rung 3 where they are too wide.
+#include "emulated.h"
+
+#include "../element.cuh"
+#include "../ptx/overlap.cuh"
+
+#include <cmath>
+
+using bits = pack<unsigned>;
+
+__host__ __device__ static void raise_to(unsigned *shared_maximum, unsigned value) {
+#ifdef __CUDA_ARCH__
+    for (int distance = WARP_THREADS / 2; distance > 0; distance /= 2)
+        value = max(value, __shfl_xor_sync(~0u, value, distance));
+    if (threadIdx.x % WARP_THREADS == 0 && value > *shared_maximum)
+        atomicMax(shared_maximum, value);
+#else
+    *shared_maximum = value > *shared_maximum ? value : *shared_maximum;
+#endif
+}
+
+__host__ __device__ static void find_range(const split_args &args, const thread_place &at) {
+    const repack_job job = at.block_idx.y == 0 ? args.jobs[0] : args.jobs[1];
+    const int64_t count = job.rows * job.columns, packs = count / bits::length;
+    value_range range = {};
+    auto note = [&](unsigned value) {
+        unsigned magnitude = value & 0x7fffffff, negated = 0 - magnitude; // zero stays zero
+        range.largest = magnitude > range.largest ? magnitude : range.largest;
+        range.smallest_negated =
+            negated > range.smallest_negated ? negated : range.smallest_negated;
+    };
+    for (int64_t i = global_x(at); i < packs; i += threads_along_x(at)) {
+        bits values = static_cast<const bits *>(job.from)[i];
+        for (unsigned value : values.at)
+            note(value);
+    }
+    if (packs * bits::length + global_x(at) < count)
+        note(static_cast<const unsigned *>(job.from)[packs * bits::length + global_x(at)]);
+    raise_to(&args.ranges[at.block_idx.y].largest, range.largest);
+    raise_to(&args.ranges[at.block_idx.y].smallest_negated, range.smallest_negated);
+}
+
+struct eight_floats {
+    pack<float> half[2];
+};
+
+__host__ __device__ static eight_floats load_eight(const repack_job &job, int64_t row,
+                                                   int64_t column) {
+    const float *from = static_cast<const float *>(job.from) + row * job.columns + column;
+    if (job.columns % 4 == 0 && row < job.rows && column + SPLIT_PER_THREAD <= job.columns)
+        return *reinterpret_cast<const eight_floats *>(from);
+    eight_floats values;
+    for (int j = 0; j < SPLIT_PER_THREAD; j++)
+        values.half[j / 4].at[j % 4] = row < job.rows && column + j < job.columns ? from[j] : 0;
+    return values;
+}
+
+// Along k, every SPLIT_DEPTH high parts are followed by their low parts. k runs along the rows of A
+// and down the columns of B.
+__host__ __device__ static void split(const split_args &args, const thread_place &at) {
+    using halves = pack<__half>;
+    const bool is_a = at.block_idx.y == 0;
+    const repack_job job = is_a ? args.jobs[0] : args.jobs[1];
+    const float scale = ldexpf(1, split_scale_exponent(args.ranges[at.block_idx.y]));
+    const int64_t pitch = job.pitch_bytes / 2,
+                  packs_a_row = pitch / halves::length / (is_a ? 2 : 1);
+    const int64_t rows = is_a ? job.rows : (job.rows + SPLIT_DEPTH - 1) / SPLIT_DEPTH * SPLIT_DEPTH;
+
+    for (int64_t i = global_x(at); i < rows * packs_a_row; i += threads_along_x(at)) {
+        int64_t row = i / packs_a_row, column = i % packs_a_row * halves::length;
+        eight_floats values = load_eight(job, row, column);
+        halves high, low;
+        for (int j = 0; j < halves::length; j++) {
+            float value = values.half[j / 4].at[j % 4] * scale;
+            high.at[j] = __half(value);
+            low.at[j] = __half((value - float(high.at[j])) * (1 << SPLIT_LOW_EXPONENT));
+        }
+        int64_t next_step = is_a ? 1 : pitch;
+        __half *to = static_cast<__half *>(job.to) + row * pitch + column +
+                     (is_a ? column : row) / SPLIT_DEPTH * SPLIT_DEPTH * next_step;
+        *reinterpret_cast<halves *>(to) = high;
+        *reinterpret_cast<halves *>(to + SPLIT_DEPTH * next_step) = low;
+    }
+}
+
+__global__ void matmul_find_range(split_args args) {
+    find_range(args, this_thread());
+}
+
+__global__ void matmul_split(split_args args) {
+    ptx::wait_for_previous_kernel();
+    split(args, this_thread());
+}
+
+kernel_entry matmul_find_range_entry() {
+    return per_thread_entry<find_range>(matmul_find_range);
+}
+
+kernel_entry matmul_split_entry() {
+    return per_thread_entry<split>(matmul_split);
+}
