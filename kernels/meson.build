@@ -40,6 +40,12 @@ endif
 
 tuned = ['matmul/simt', 'matmul/mma', 'matmul/wgmma']
 strict_nvcc = [find_program('strict_nvcc.py'), nvcc.full_path()]
+# These kernels use every register. A toolkit that they were never tried with may spill a few, and
+# that should not keep anyone from building.
+if not (get_option('werror') or toolkit_version.startswith('12.9.')
+        or toolkit_version.startswith('13.0.'))
+  strict_nvcc = [nvcc, '-Xptxas=-warn-spills']
+endif
 
 kernel_objects = []
 foreach name : tuned + [

@@ -105,11 +105,11 @@ __device__ void multiply_tile(const mma_args &args) {
                 next_slice();
             warp.read(fragments[(part + ahead) % (1 + ahead)], slices[reading],
                       (part + ahead) % Warp::parts);
+            warp.multiply(fragments[part % (1 + ahead)]);
             if (part == 0)
                 fetch_a(slices[filling]);
             if (part == 1)
                 fetch_b(slices[filling]);
-            warp.multiply(fragments[part % (1 + ahead)]);
         }
         if (!ahead)
             next_slice();

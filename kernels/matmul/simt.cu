@@ -181,8 +181,6 @@ static kernel_entry entry_for(bool aligned) {
 kernel_entry matmul_simt_entry(tile_shape tile, bool aligned) {
     if (tile.rows == 128 && tile.columns == 256)
         return entry_for<128, 256>(aligned);
-    if (tile.rows == 128 && tile.columns == 128)
-        return entry_for<128, 128>(aligned);
     if (tile.rows == 64 && tile.columns == 64)
         return entry_for<64, 64>(aligned);
     return {};

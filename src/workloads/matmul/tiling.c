@@ -9,7 +9,7 @@ struct tile_shape choose_simt_tile(int64_t m, int64_t n, int64_t multiprocessors
     static const struct {
         struct tile_shape tile;
         double speed; /* of a busy multiprocessor, relative to the largest tile's */
-    } options[] = {{{128, 256}, 1.0}, {{128, 128}, 0.9}, {{64, 64}, 0.65}};
+    } options[] = {{{128, 256}, 1.0}, {{64, 64}, 0.65}};
 
     struct tile_shape best = options[0].tile;
     double least = INFINITY;
