@@ -30,9 +30,11 @@ static bool find_command(const char *name, const struct command **found, struct 
 }
 
 /* The command is the first word that is neither an option nor an option's value. To tell, the line
- * is first read with every command's options known. */
+ * is read with each command's options in turn. Failing a name that matches, the reading that leaves
+ * the fewest words over gives the one to correct. */
 static const char *first_operand(int argc, char **argv) {
     const char *first = NULL;
+    int fewest = MAX_OPERANDS + 1;
     for (const struct command *const *command = commands; *command; command++) {
         struct arguments trial = {0};
         struct failure ignored;
@@ -41,9 +43,14 @@ static const char *first_operand(int argc, char **argv) {
             arguments_accept(&trial, (*command)->options[i]);
         arguments_parse(&trial, argc, argv, &ignored);
         const char *word = trial.operands[0];
+        int count = trial.operand_count;
         arguments_free(&trial);
-        if (word && (!first || strcasecmp(word, (*command)->name) == 0))
+        if (word && strcasecmp(word, (*command)->name) == 0)
+            return word;
+        if (count < fewest) {
             first = word;
+            fewest = count;
+        }
     }
     return first;
 }

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool files_load(const struct arguments *arguments, struct files *files, struct failure *failure) {
     if (arguments->operand_count == 0)
@@ -20,15 +21,19 @@ bool files_load(const struct arguments *arguments, struct files *files, struct f
 }
 
 bool files_open_output(struct files *files, const char *path, struct failure *failure) {
-    if (strcmp(path, "-") == 0) {
+    struct stat existing, standard_output;
+    bool exists = stat(path, &existing) == 0;
+    bool is_report =
+        exists && !S_ISCHR(existing.st_mode) && fstat(STDOUT_FILENO, &standard_output) == 0 &&
+        existing.st_dev == standard_output.st_dev && existing.st_ino == standard_output.st_ino;
+    if (is_report || strcmp(path, "-") == 0) {
         failure_set(failure, &cause_usage,
                     "-o cannot write to standard output, where the report goes");
         return WITH_FIX(failure, "Give it a file name, or a named pipe.");
     }
     const struct array *const inputs[] = {&files->a, &files->b};
-    struct stat existing;
     for (int i = 0; files->given && i < LENGTH_OF(inputs); i++) {
-        if (stat(path, &existing) == 0 && existing.st_dev == inputs[i]->file_system &&
+        if (exists && existing.st_dev == inputs[i]->file_system &&
             existing.st_ino == inputs[i]->inode) {
             failure_set(failure, &cause_usage, "-o %s would replace the input %s", path,
                         inputs[i]->path);
@@ -76,7 +81,7 @@ bool files_fit(const struct files *files, enum element_type type, struct report 
         if (survey.rounded > 0)
             report_warn(report,
                         "converting %s from %s to %s rounded %" PRId64 " of its %" PRId64
-                        " values, by up to %.2g%%",
+                        " values, by up to %.3g%%",
                         array->path, npy_type_name(array->header.type).text, dtypes[type].name,
                         survey.rounded, array->count, 100 * survey.largest_change);
     }

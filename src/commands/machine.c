@@ -97,16 +97,21 @@ void report_evidence(struct report *report, const struct findings *findings) {
 /* Sets the attempt's index to the GPU that is meant. */
 static bool choose_gpu(const struct selector *selector, struct attempt *attempt,
                        struct failure *failure) {
-    int matches = 0;
+    int matches = 0, nameless = -1;
     for (int index = 0; index < attempt->gpu_count; index++) {
         struct device_facts facts = {.index = index};
         struct failure of_another; /* one broken GPU must not hide the others */
-        if (selector->kind != SELECT_INDEX)
-            gpu_describe(index, &facts, &of_another);
+        if (selector->kind != SELECT_INDEX && !gpu_describe(index, &facts, &of_another) &&
+            nameless < 0)
+            nameless = index;
         if (selector_matches(selector, &facts)) {
             attempt->facts.index = index;
             matches++;
         }
+    }
+    if (matches == 0 && nameless >= 0) {
+        attempt->facts.index = nameless;
+        return true;
     }
     return selector_is_unique(selector, matches, attempt->gpu_count, failure);
 }

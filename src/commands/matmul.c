@@ -166,7 +166,6 @@ static struct request read_request(const struct arguments *arguments) {
 }
 
 static void describe(struct contender *contender, struct timed_row *timed, struct report *report) {
-    (void)report;
     struct row *row = (struct row *)timed;
     const struct problem *problem = &contender->trial->problem;
     const struct launch *launch = &contender->plan.launch;
@@ -184,8 +183,14 @@ static void describe(struct contender *contender, struct timed_row *timed, struc
     }
     if (launch->block.x > 0 && shape_equal(launch->block, contender->request.block))
         row->block_asked = launch->block;
-    if (!isnan(timed->median_s))
-        row->clock_hz = contender->timing.clock_hz;
+    if (isnan(timed->median_s))
+        return;
+    row->clock_hz = contender->timing.clock_hz;
+    if (row->rel_error > 1e-3 + power_of_two(-dtypes[result_type(problem->type)].precision))
+        report_warn(report,
+                    "rounding in long or cancelling sums left an error of %.3g%%; --dtype f64 "
+                    "would be closer",
+                    100 * row->rel_error);
 }
 
 static const struct timed_command timed = {

@@ -83,21 +83,24 @@ void outcome_judge(const struct contender *contender, bool offered, const struct
     failure_keep_gravest(&report->failure, &named);
 }
 
-bool outcome_show(const struct trial *trial, struct npy_type saved_as, int64_t count,
-                  struct report *report, struct failure *failure) {
-    count = count_min(count, trial->problem.count);
+bool outcome_show(const struct trial *trial, struct npy_type saved_as, struct report *report,
+                  struct failure *failure) {
+    const int64_t count = count_min(trial->preview_count, trial->problem.count);
     report->values = calloc((size_t)count + 1, sizeof *report->values);
     if (!report->values)
         return FAIL(failure, &cause_out_of_memory, "no memory for the values of --show");
     for (; report->value_count < count; report->value_count++) {
         unsigned char element[sizeof(uint64_t)];
-        npy_store(saved_as, element, result_type(trial->problem.type), trial->result,
+        npy_store(saved_as, element, result_type(trial->problem.type), trial->preview,
                   report->value_count);
         long double value = npy_load(saved_as, element);
-        report->values[report->value_count] =
-            saved_as.kind == NPY_FLOAT || value > INT64_MAX
-                ? (struct cell){.kind = CELL_REAL, .real = (double)value}
-                : (struct cell){.kind = CELL_INTEGER, .integer = (int64_t)value};
+        struct cell *cell = &report->values[report->value_count];
+        if (saved_as.kind == NPY_FLOAT)
+            *cell = (struct cell){.kind = CELL_REAL, .real = (double)value};
+        else if (value > INT64_MAX)
+            *cell = (struct cell){.kind = CELL_UNSIGNED, .integer = (int64_t)(uint64_t)value};
+        else
+            *cell = (struct cell){.kind = CELL_INTEGER, .integer = (int64_t)value};
     }
     return true;
 }

@@ -13,8 +13,8 @@ void outcome_measure(const struct contender *contender, struct timed_row *row,
 void outcome_judge(const struct contender *contender, bool offered, const struct rate *floor,
                    struct timed_row *row, struct report *report);
 
-/* Copies the first `count` results into the report, as they would be saved in `saved_as`. */
-bool outcome_show(const struct trial *trial, struct npy_type saved_as, int64_t count,
-                  struct report *report, struct failure *failure);
+/* Copies the trial's preview into the report, as they would be saved in `saved_as`. */
+bool outcome_show(const struct trial *trial, struct npy_type saved_as, struct report *report,
+                  struct failure *failure);
 
 #endif

@@ -97,6 +97,8 @@ static bool check_options(struct sweep *sweep, struct failure *failure) {
             return WITH_FIX(failure, "Drop --%s, or the files.", generating[i]->name);
         }
     }
+    if (given(sweep, &show_option) && chosen_format(sweep->arguments) == FORMAT_CSV)
+        report_warn(sweep->report, "CSV has no place for the values of --show; use --json or -o");
     enum rate_kind kind = argument_value(sweep->arguments, &min_option).rate.kind;
     if (given(sweep, &min_option) && kind != RATE_OF_PEAK && kind != command->rate_kind) {
         failure_set(failure, &cause_usage, "--min is in a unit that %s does not measure",
@@ -141,7 +143,7 @@ static void add_contender(struct sweep *sweep, struct trial *trial, const char *
                 "%s/%s=%s", settings.text, at->option->name,
                 label_short_shape(value.rank ? value.shape : shape_line(value.count)).text);
     }
-    snprintf(asking->id, sizeof asking->id, "%s/%s/%.60s%.64s", sweep->report->command,
+    snprintf(asking->id, sizeof asking->id, "%s/%s/%s%s", sweep->report->command,
              kernel ? kernel->name : asking->requested, problem_name, settings.text);
     for (int i = 0; i < trial->contender_count; i++) {
         if (strcmp(sweep->askings[i].id, asking->id) == 0) {
@@ -168,6 +170,13 @@ static void add_contenders(struct sweep *sweep, struct trial *trial, const char 
     } while (arguments_advance(sweep->arguments, sweep->row_options));
 }
 
+static void warn_of_unused_settings(const struct sweep *sweep, unsigned taken,
+                                    const char *kernels) {
+    for (const struct setting_option *at = sweep->command->settings; at->option; at++)
+        if (given(sweep, at->option) && !(taken & at->setting))
+            report_warn(sweep->report, "--%s has no effect on %s", at->option->name, kernels);
+}
+
 static bool add_rows(struct sweep *sweep, struct trial *trial, struct failure *failure) {
     struct rate floor = argument_value(sweep->arguments, &min_option).rate;
     for (int i = 0; i < trial->contender_count; i++) {
@@ -186,7 +195,12 @@ static bool add_rows(struct sweep *sweep, struct trial *trial, struct failure *f
         sweep->command->describe(contender, row, sweep->report);
         outcome_judge(contender, sweep->askings[i].offered,
                       given(sweep, &min_option) ? &floor : NULL, row, sweep->report);
-        sweep->settings_taken |= contender->kernel ? contender->kernel->settings : 0;
+        unsigned taken = contender->kernel ? contender->kernel->settings : 0;
+        sweep->settings_taken |= taken;
+        if (contender->kernel && !contender->request.kernel) {
+            warn_of_unused_settings(sweep, taken, contender->kernel->name);
+            sweep->settings_taken = ~0U; /* that says it all */
+        }
     }
     return true;
 }
@@ -194,13 +208,12 @@ static bool add_rows(struct sweep *sweep, struct trial *trial, struct failure *f
 /* --show and -o, from a result that has passed every check. */
 static bool deliver(struct sweep *sweep, const struct trial *trial, struct failure *failure) {
     struct files *files = &sweep->files;
-    if (!trial->result_of || !contender_is_in(trial->result_of))
+    if (!trial->preview_of || !contender_is_in(trial->preview_of))
         return true;
     if (!files->given || given(sweep, sweep->command->dtype_option))
         files->result.type = npy_type_for(result_type(trial->problem.type));
     if (given(sweep, &show_option) && !sweep->report->values &&
-        !outcome_show(trial, files->result.type,
-                      argument_value(sweep->arguments, &show_option).count, sweep->report, failure))
+        !outcome_show(trial, files->result.type, sweep->report, failure))
         return false;
     return !files->output.path ||
            sink_commit(&files->output, &files->result, result_type(trial->problem.type),
@@ -215,7 +228,8 @@ static bool run_problem(struct sweep *sweep, struct failure *failure) {
                           .problem = {.type = current_type(sweep), .a = data, .b = data},
                           .schedule = chosen_schedule(sweep->arguments, &sweep->device.facts),
                           .progress = &sweep->bar.progress,
-                          .contenders = sweep->contenders};
+                          .contenders = sweep->contenders,
+                          .preview_count = argument_value(sweep->arguments, &show_option).count};
     trial.problem.b.is_b = true;
     if (sweep->files.given) {
         trial.problem.a.array = &sweep->files.a;
@@ -245,10 +259,8 @@ static bool run_problems(struct sweep *sweep, struct failure *failure) {
         sweep->bar.progress.start += sweep->bar.progress.span;
     } while (arguments_advance(sweep->arguments, sweep->command->problem_options));
 
-    for (const struct setting_option *at = sweep->command->settings; at->option; at++)
-        if (given(sweep, at->option) && !(sweep->settings_taken & at->setting))
-            report_warn(sweep->report, "--%s had no effect; name a --%s that takes it",
-                        at->option->name, sweep->command->kernel_option->name);
+    if (!sweep->report->failure.cause)
+        warn_of_unused_settings(sweep, sweep->settings_taken, "any of these rows");
     for (int64_t i = 0; i < sweep->report->row_count; i++)
         if (strcmp(((const struct timed_row *)report_row(sweep->report, i))->status, "skipped") !=
             0)

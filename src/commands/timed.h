@@ -10,7 +10,7 @@ extern const struct option_row min_option, seed_option, fill_option, show_option
 
 /* The start of every timed command's row. */
 struct timed_row {
-    char id[160];
+    char id[224];
     const char *requested, *status, *note;
     char reason[256];
     int64_t wrong, first_wrong, runs, launches_per_run;

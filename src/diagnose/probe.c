@@ -27,8 +27,17 @@ struct crew {
     int census_done[2];
 };
 
-bool probe_selects(const struct probe *probe, int index) {
+static bool matches(const struct probe *probe, int index) {
     return !probe->selector || selector_matches(probe->selector, &probe->gpus[index].facts);
+}
+
+bool probe_selects(const struct probe *probe, int index) {
+    if (matches(probe, index))
+        return true;
+    for (int other = 0; other < probe->count; other++)
+        if (matches(probe, other) || (other < index && probe->gpus[other].stage <= STAGE_DESCRIBE))
+            return false;
+    return probe->selector->kind != SELECT_INDEX && probe->gpus[index].stage <= STAGE_DESCRIBE;
 }
 
 static void ask_nvml(struct child *self, void *context) {
@@ -48,7 +57,7 @@ static void try_gpu(struct child *self, void *context) {
     if (!attempt_start(attempt))
         return;
     child_send(self);
-    if (!attempt_describe(attempt) || !probe_selects(crew->probe, index))
+    if (!attempt_describe(attempt) || !matches(crew->probe, index))
         return;
     child_send(self);
 

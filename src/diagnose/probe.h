@@ -23,6 +23,8 @@ struct probe {
 /* False only if no process could be started, or on an interruption. */
 bool probe_machine(struct probe *probe, struct failure *failure);
 
+/* Where no GPU has the UUID or address asked for, the first that could not give its own is meant.
+ */
 bool probe_selects(const struct probe *probe, int index);
 
 #endif

@@ -25,10 +25,8 @@ enum judgement judge_element(const struct tolerance *tolerance, double got, stru
                              struct norms *norms) {
     if (!isfinite(exact.value)) {
         if (isnan(exact.value) ? isnan(got) : got == exact.value)
-            return JUDGED_RIGHT;
-        /* An f64 reference overflows as the kernel does, but in another order. */
-        bool shares_range = isinf(2 * tolerance->largest_sum);
-        return shares_range && !isfinite(got) ? JUDGED_OVERFLOW : JUDGED_WRONG;
+            return tolerance->inputs_are_finite ? JUDGED_OVERFLOW : JUDGED_RIGHT;
+        return tolerance->sums_may_overflow && !isfinite(got) ? JUDGED_OVERFLOW : JUDGED_WRONG;
     }
     double of_sum = tolerance->of_magnitude * exact.magnitude;
     double bound = of_sum + tolerance->of_value * (fabs(exact.value) + of_sum) + tolerance->floor;

@@ -11,6 +11,9 @@ struct tolerance {
     double floor;        /* underflow */
     double largest_sum, largest_result;
     int64_t k;
+    /* Of a user's data; both start as false. */
+    bool inputs_are_finite; /* so a reference that is not has overflowed itself */
+    bool sums_may_overflow; /* so an infinity may meet its opposite, and give NaN */
 };
 
 /* `zero_mean` promises random signs, whose rounding errors mostly cancel, and tightens the bound.

@@ -105,6 +105,8 @@ struct label cell_label(struct cell cell, enum unit unit) {
     case CELL_INTEGER:
         return unit == UNIT_NONE ? label_format("%" PRId64, cell.integer)
                                  : number_label((double)cell.integer, unit);
+    case CELL_UNSIGNED:
+        return label_format("%" PRIu64, (uint64_t)cell.integer);
     case CELL_REAL:
         return number_label(cell.real, unit);
     case CELL_FLAG:

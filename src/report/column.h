@@ -58,6 +58,7 @@ struct column {
 enum cell_kind {
     CELL_NULL,
     CELL_INTEGER,
+    CELL_UNSIGNED, /* the bits of `integer` */
     CELL_REAL,
     CELL_FLAG,
     CELL_SHAPE,

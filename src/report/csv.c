@@ -1,6 +1,5 @@
 #include "report/csv.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static void write_text(struct text *text, const char *string) {
@@ -30,7 +29,8 @@ static void write_cell(struct text *text, struct cell cell) {
     case CELL_NULL:
         break;
     case CELL_INTEGER:
-        text_format(text, "%" PRId64, cell.integer);
+    case CELL_UNSIGNED:
+        text_add(text, cell_label(cell, UNIT_NONE).text);
         break;
     case CELL_REAL:
         text_add(text, label_exact(cell.real).text);

@@ -77,7 +77,8 @@ static void write_cell(struct writer *writer, const char *key, struct cell cell)
         text_add(text, "null");
         break;
     case CELL_INTEGER:
-        text_format(text, "%" PRId64, cell.integer);
+    case CELL_UNSIGNED:
+        text_add(text, cell_label(cell, UNIT_NONE).text);
         break;
     case CELL_REAL:
         text_add(text, isfinite(cell.real) ? label_exact(cell.real).text : "null");

@@ -2,6 +2,7 @@
 
 #include "base/host_memory.h"
 #include "base/interrupt.h"
+#include "workloads/operands.h"
 
 #include <stdlib.h>
 
@@ -109,9 +110,13 @@ static bool check(void *context, struct failure *failure) {
         return false;
     contender->checked = true;
     contender_conclude(contender);
-    if (!contender->is_yardstick)
-        trial->result_of = contender;
-    return true;
+    if (contender->is_yardstick || !contender_is_in(contender) || trial->preview_of)
+        return true;
+    int64_t bytes =
+        result_bytes_of(&trial->problem, count_min(trial->preview_count, trial->problem.count));
+    trial->preview_of = contender;
+    trial->preview = scope_allocate(&trial->scope, MEMORY_PAGEABLE, bytes, failure);
+    return trial->preview && memcpy(trial->preview, trial->result, (size_t)bytes);
 }
 
 /* Yardsticks go first, so that the result left behind is that of a contender asked for. */
@@ -169,7 +174,7 @@ static bool run_steps(struct trial *trial, struct failure *failure) {
     if (trial->problem.count == 0) {
         for (int i = 0; i < trial->contender_count; i++)
             trial->contenders[i].checked = contender_is_in(&trial->contenders[i]);
-        trial->result_of = trial->contenders;
+        trial->preview_of = trial->contenders;
         return true;
     }
     if (!budget_memory(trial, failure))

@@ -124,6 +124,7 @@ struct trial {
     struct progress *progress;    /* may be NULL */
     struct contender *contenders; /* with room for MOST_YARDSTICKS more */
     int contender_count;
+    int64_t preview_count; /* how many of the first right result's elements to keep */
 
     /* Filled in by the trial and the workload. */
     struct scope scope;
@@ -132,9 +133,10 @@ struct trial {
     struct guarded output;
     void *workspace;
     int64_t workspace_bytes;
-    void *state;                         /* the workload's own */
-    void *result;                        /* on the host */
-    const struct contender *result_of;   /* whose it is */
+    void *state;  /* the workload's own */
+    void *result; /* on the host: that of the last contender that was asked for */
+    void *preview;
+    const struct contender *preview_of;
     double upload_s, download_s, host_s; /* NaN where not measured */
 };
 

@@ -154,6 +154,26 @@ def test_overflow_warns(anywhere, command):
     assert "81 results overflowed f16" in anywhere.report["warnings"][0]
 
 
+def test_overflow_in_f64_and_beside_an_infinity(cpu):
+    huge = np.full((2, 2), 1e200)
+    assert np.isposinf(compute(cpu, "matmul", huge, huge)).all()
+    assert "4 results overflowed f64" in cpu.report["warnings"][0]
+    assert np.isnan(compute(cpu, "matmul", np.float32([1e30, np.inf]), np.float32([-1e30, 1])))
+
+
+def test_a_long_sum_that_drifts_warns(cpu):
+    compute(cpu, "matmul", np.full(2**22, 0.1, "f4"), np.ones(2**22, "f4"))
+    assert "--dtype f64" in cpu.report["warnings"][0]
+
+
+def test_shown_values_are_the_saved_ones(cpu):
+    compute(cpu, "vecadd --show 1", np.uint64([2**63 + 5]), np.uint64([1]))
+    assert cpu.report["values"] == [2**63 + 6]
+    assert cpu.json("vecadd -n 1K --fill ramp --kernel naive --grid 4,3 --show 2 --repeat 1", 1)[
+        "values"
+    ] == [0, 3]
+
+
 @pytest.mark.parametrize("dtype", ["bf16", "f32"])
 def test_awkward_but_honest_data_passes(anywhere, dtype):
     wide = np.exp(6 * RANDOM.normal(size=(12, 20000))) * RANDOM.choice([-1, 1], (12, 20000))

@@ -109,6 +109,14 @@ def test_selecting(fake):
     assert fake.error("info -d 8", 3)["cause"] == "no-such-device"
 
 
+def test_selecting_a_gpu_that_cannot_give_its_address(fake):
+    fake.gpus("h100", "h100")
+    fake.faults("fail,0,cudaGetDeviceProperties,999")
+    for command in ["info", "hello"]:
+        assert fake.error(f"{command} -d 0000:10:00.0", 3)["cause"] == "unknown"
+        assert fake.json(f"{command} -d 0000:11:00.0")["device"]["index"] == 1
+
+
 def test_nvml_is_joined_by_identity_not_by_index(fake):
     fake.gpus("h100", "h100")
     fake.nvml({"id": 1, "temperature": 61, "processes": 2}, {"id": 0, "temperature": 60})

@@ -115,6 +115,8 @@ def test_options_go_before_or_after_the_command(real):
     [
         ("", "no command"),
         ("vecad", "Did you mean 'vecadd'?"),
+        ("-n 4 vecad", "Did you mean 'vecadd'?"),
+        ("vecadd -o /dev/stdout", "where the report goes"),
         ("help matmull", "Did you mean 'matmul'?"),
         ("vecadd --kernal naive", "Did you mean '--kernel'?"),
         ("vecadd --kernel niave", "Did you mean 'naive'?"),
@@ -171,6 +173,17 @@ def test_a_setting_repeats_only_the_rows_that_take_it(cpu):
         "streams/pinned/99/streams=1/chunk=1048576",
         "streams/pinned/99/streams=3/chunk=1048576",
     ]
+
+
+def test_long_ids_stay_distinct(cpu):
+    line = "vecadd -n 1T --fill complement --cache cold --block 1024 --grid 1M --shared 10K,100K"
+    assert [row["id"].split("=")[-1] for row in cpu.rows(line, 4)] == ["10240", "102400"]
+
+
+def test_a_setting_without_effect_warns(fake):
+    for kernels in ["best,naive", "simt"]:
+        (warning,) = fake.json(f"matmul -n 8 --kernel {kernels} --block 8x8 --repeat 1")["warnings"]
+        assert "--block has no effect" in warning
 
 
 def test_the_seed_decides_the_data(cpu):

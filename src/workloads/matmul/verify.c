@@ -69,7 +69,8 @@ static void sum_range(void *context, int worker, int64_t first, int64_t end) {
 /* Each value must be the host's to f64's accuracy, and each magnitude must not loosen the bound. */
 static void sample_range(void *context, int worker, int64_t first, int64_t end) {
     struct window *window = context;
-    const struct tolerance in_f64 = tolerance_for(TYPE_F64, window->trial->problem.k, false);
+    struct tolerance in_f64 = tolerance_for(TYPE_F64, window->trial->problem.k, false);
+    in_f64.sums_may_overflow = window->tolerance.sums_may_overflow;
     struct norms unused = {0};
     for (int64_t i = first; i < end; i++) {
         uint64_t bits = random_bits((uint64_t)(window->top + window->left), (uint64_t)i);
@@ -141,7 +142,36 @@ static void conclude(const struct window *window, struct contender *contender) {
     }
     contender->rel_error = norms_relative_error(&norms);
     if (contender->verdict.wrong == 0 && !norms_acceptable(&window->tolerance, &norms))
-        contender->verdict.objection = "the error over all elements is too large for rounding";
+        contender->verdict.objection = "the error over all elements is too large; sums of many "
+                                       "millions of terms can need --dtype f64";
+}
+
+/* The largest finite magnitude; clears *all_finite if there is another. */
+static double largest_of(enum element_type type, const void *elements, int64_t count,
+                         bool *all_finite) {
+    double largest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        double magnitude = fabs(load_real(type, elements, i));
+        if (!isfinite(magnitude))
+            *all_finite = false;
+        else if (magnitude > largest)
+            largest = magnitude;
+    }
+    return largest;
+}
+
+static struct tolerance tolerance_of(const struct trial *trial) {
+    const struct problem *problem = &trial->problem;
+    if (!problem->a.array)
+        return tolerance_for(problem->type, problem->k, problem->a.fill == FILL_RANDOM);
+    struct tolerance tolerance = tolerance_for(problem->type, problem->k, false);
+    tolerance.inputs_are_finite = true;
+    double a =
+        largest_of(problem->type, trial->host_a, problem->a.count, &tolerance.inputs_are_finite);
+    double b =
+        largest_of(problem->type, trial->host_b, problem->b.count, &tolerance.inputs_are_finite);
+    tolerance.sums_may_overflow = a * b * (double)problem->k > tolerance.largest_sum;
+    return tolerance;
 }
 
 bool verify_product(struct contender *contender, struct failure *failure) {
@@ -155,9 +185,8 @@ bool verify_product(struct contender *contender, struct failure *failure) {
         elements = count_clamp(PRODUCTS_A_WINDOW / (problem->k + 1), 1, elements);
     const int64_t columns = count_min(problem->n, elements), rows = elements / columns;
     const int64_t windows = count_pieces(problem->m, rows) * count_pieces(problem->n, columns);
-    bool zero_mean = !problem->a.array && problem->a.fill == FILL_RANDOM;
     struct window window = {.trial = trial,
-                            .tolerance = tolerance_for(problem->type, problem->k, zero_mean),
+                            .tolerance = tolerance_of(trial),
                             .sums = verify_scratch(trial),
                             .samples = count_max(SAMPLES / windows, 4)};
 
