@@ -128,7 +128,7 @@ def test_converting_says_how_much_it_rounded(cpu):
     got = compute(cpu, "vecadd --dtype bf16", a, np.zeros(3))
     assert_same(got, np.array([1, 1, 1 + 2**-6], "f4"))
     (warning,) = cpu.report["warnings"]
-    assert "a.npy from float64 to bf16 rounded 2 of its 3 values, by up to 0.39%" in warning
+    assert "a.npy from float64 to bf16 rounded 2 of its 3 values, by up to 0.389%" in warning
 
 
 def test_a_large_integer_is_rounded_once(cpu):
