@@ -11,11 +11,11 @@ constexpr int batch = 8;
 template <typename T>
 __host__ __device__ void add_partials(const reduce_args &args, const thread_place &at) {
     const tile_schedule &schedule = args.schedule;
-    const unsigned blocks = schedule_cluster_blocks(&schedule);
+    const unsigned tiles = schedule_patch_tiles(&schedule);
     const int tile_elements = schedule.tile.rows * schedule.tile.columns;
     const int within = int(global_x(at)) * REDUCE_PER_THREAD;
-    work_unit unit = schedule_unit(&schedule, schedule.whole_patches + at.block_idx.y / blocks,
-                                   at.block_idx.y % blocks);
+    work_unit unit = schedule_unit(&schedule, schedule.whole_patches + at.block_idx.y / tiles,
+                                   at.block_idx.y % tiles);
     int64_t row = unit.top + within / schedule.tile.columns;
     int64_t column = unit.left + within % schedule.tile.columns;
 #ifdef __CUDA_ARCH__
@@ -26,7 +26,7 @@ __host__ __device__ void add_partials(const reduce_args &args, const thread_plac
 
     const float *from = args.partials + int64_t(unit.partial) * tile_elements + within;
     pack<float> sum = {};
-    const int64_t next_split = int64_t(schedule.split_patches) * blocks * tile_elements;
+    const int64_t next_split = int64_t(schedule.split_patches) * tiles * tile_elements;
     for (unsigned first = 0; first < schedule.splits; first += batch) {
         // All of a batch's loads are on their way before the first is needed.
         pack<float> parts[batch] = {};

@@ -1,4 +1,4 @@
-/* Passes that put an input into the form that a tensor-core kernel needs. */
+/* A pass that puts an input into the form that a tensor-core kernel needs. */
 #ifndef KERNELS_MATMUL_REPACK_H
 #define KERNELS_MATMUL_REPACK_H
 
@@ -18,17 +18,5 @@ struct repack_args {
 };
 
 KERNEL_EXPORT struct kernel_entry matmul_repack_entry(enum element_type type);
-
-/* For 4-byte elements: a one-dimensional grid of a block for each TRANSPOSE_TILE squared. */
-enum {
-    TRANSPOSE_TILE = 64,
-    TRANSPOSE_THREADS = 256,
-};
-
-struct transpose_args {
-    struct repack_job job;
-};
-
-KERNEL_EXPORT struct kernel_entry matmul_transpose_entry(void);
 
 #endif

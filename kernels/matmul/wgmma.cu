@@ -1,17 +1,18 @@
 // Rung 5: Hopper's tensor cores, fed by its copy engine.
 //
-// One wgmma instruction has four warps, a warpgroup, multiply 64 x 16 of A by up to 16 x 256 of B
-// straight from shared memory. One thread can ask the copy engine (TMA) for a whole tile, with
-// zeros past the matrix's edge. Both work in the background, so the threads of a block only direct
-// traffic, in two roles:
+// One wgmma instruction has four warps, a warpgroup, multiply 64 vectors by up to 256 others,
+// straight from shared memory. The 64 are columns of B here, and the others rows of A: a tile can
+// then have almost any height, while its rows stay whole cache lines. One thread can ask the copy
+// engine (TMA) for a whole tile, with zeros past the matrix's edge. Both work in the background, so
+// the threads of a block only direct traffic, in two roles:
 //
-//   the producer   one thread, which keeps a ring of slices of A and B full;
-//   the consumers  a warpgroup for each 64 rows of the tile, which multiplies each slice as it
+//   the producers  a warp for A and one for B, which keep a ring of slices full;
+//   the consumers  a warpgroup for each 64 columns of the tile, which multiplies each slice as it
 //                  lands, and hands its place in the ring back.
 //
-// Tiles go up to 128 x 256, and a slice is 128 bytes of k. A block stays on its multiprocessor and
-// takes tile after tile (schedule.h), so the producer is loading the next while the consumers store
-// the last. Up to 2 x 2 blocks can form a cluster, whose members share the fetching.
+// Tiles go up to 256 x 128 or 192 x 192, and a slice is 128 bytes of k. A block stays on its
+// multiprocessor and takes tile after tile (schedule.h), so the producers are loading the next
+// while the consumers store the last. Blocks can form a cluster, whose members share the fetching.
 //
 // All types share this loop, and differ only in how they keep their sums (wgmma_sums.cuh).
 //
@@ -25,157 +26,227 @@
 
 namespace {
 
-// Two blocks of a cluster that need the same boxes each fetch half, for both: every other box, or
-// if their number is odd, half the rows of each. Few large copies are faster than many small ones.
-struct sharing {
-    uint16_t blocks; // their ranks as bits; 0 if this block is alone
-    unsigned half;
+// A block's part in fetching so many boxes of `rows`, as one of `sharers` whose ranks lie
+// `distance` apart.
+template <int most_boxes, int rows, bool k_major>
+struct fetcher {
+    uint16_t blocks = 0; // the sharers' ranks as bits; 0 if this block is alone
+    int first = 0, stride = rows, end, down = 0;
 
-    __device__ sharing(bool paired, unsigned rank, unsigned distance)
-        : blocks(paired ? 1 << rank | 1 << (rank ^ distance) : 0), half((rank & distance) != 0) {}
+    __device__ fetcher(int boxes, int sharers, int place, int rank, int distance)
+        : end(boxes * rows) {
+        if (sharers == 1)
+            return;
+        const unsigned pair = 1 | 1 << distance;
+        blocks = (sharers == 4 ? pair | pair << 2 * distance : pair) << (rank - place * distance);
+        if (int each = wgmma_rows_a_copy(boxes, rows, sharers); each < rows)
+            down = place * each;
+        else
+            first = place * rows, stride = sharers * rows;
+    }
 
-    // Boxes side by side are square, so their height is also the distance between them.
-    template <int boxes, int rows>
-    __device__ void fetch(box_row *to, const tensor_map &map, int column, int row,
+    // `side` is the first row of A, or column of B. The whole warp calls this, so that the compiler
+    // can keep every number in the registers from which the copy engine reads them.
+    __device__ void fetch(box_row *to, const tensor_map &map, int side, int k,
                           ptx::mbarrier &full) const {
+        if (!ptx::is_elected())
+            return;
+        full.arrive_expecting(end * SWIZZLE_BYTES);
 #pragma unroll
-        for (int box = 0; box < boxes; box++) {
-            const int right = (boxes % 2 ? box : box + half) * rows,
-                      down = boxes % 2 ? half * (rows / 2) : 0;
-            if (!blocks)
-                ptx::load_box(to + box * rows, map, column + box * rows, row, full);
-            else if (boxes % 2 || box % 2 == 0)
-                ptx::load_box_for(blocks, to + right + down, map, column + right, row + down, full);
+        for (int i = 0, at = first; i < most_boxes && (i == 0 || at < end); i++, at += stride) {
+            const int column = k_major ? k : side + at, row = (k_major ? side + at : k) + down;
+            if (blocks)
+                ptx::load_box_for(blocks, to + at + down, map, column, row, full);
+            else
+                ptx::load_box(to + at, map, column, row, full);
         }
     }
 };
 
-// Calls `work` with each of this block's units.
-template <typename Work>
-__device__ void for_each_unit(const tile_schedule &schedule, Work work) {
-    const unsigned blocks = schedule_cluster_blocks(&schedule), shift = blocks / 2; // of 1, 2 or 4
-    for (unsigned i = blockIdx.x >> shift; i < schedule_units(&schedule); i += gridDim.x >> shift) {
-        work_unit unit = schedule_unit(&schedule, i, blockIdx.x & (blocks - 1));
-        ptx::wait_for_previous_kernel();
-        work(unit);
-    }
+// Makes the compiler work a value out here, and not wherever it would like.
+template <typename T>
+__device__ T settled(T value) {
+    asm volatile("" : "+r"(value));
+    return value;
 }
 
-template <typename Tile>
-__device__ void produce(const wgmma_args &args, shared_storage<Tile> &shared) {
-    const tile_shape cluster = args.schedule.cluster;
-    const unsigned blocks = schedule_cluster_blocks(&args.schedule),
-                   rank = blockIdx.x & (blocks - 1);
-    const sharing a(cluster.columns > 1, rank, cluster.rows), b(cluster.rows > 1, rank, 1);
-    ring_position<Tile::stages> at;
+__device__ unsigned rank_in_cluster(const tile_schedule &schedule) {
+    return blockIdx.x & (schedule_cluster_blocks(&schedule) - 1);
+}
 
-    for_each_unit(args.schedule, [&](const work_unit &unit) {
+// Every warp passes this once, before it uses a barrier.
+__device__ void wait_for_barriers_to_start(const tile_schedule &schedule) {
+    if (schedule_patch_tiles(&schedule) > 1)
+        ptx::sync_cluster();
+    else
+        ptx::sync_block();
+}
+
+// Calls `work` with the number of each of this block's units.
+template <typename Work>
+__device__ void for_each_unit(const tile_schedule &schedule, Work work) {
+    const unsigned shift = small_log2(schedule_cluster_blocks(&schedule));
+    for (unsigned i = blockIdx.x >> shift; i < schedule_units(&schedule); i += gridDim.x >> shift)
+        work(i);
+}
+
+template <typename Tile, bool of_b>
+__device__ void produce(const wgmma_args &args, shared_storage &shared) {
+    const tile_schedule &schedule = args.schedule;
+    const unsigned rank = rank_in_cluster(schedule);
+    const tile_place place = place_in_patch(&schedule, rank);
+    const auto part = [&] {
+        if constexpr (of_b)
+            return fetcher<Tile::most_consumers * CONSUMER_COLUMNS / Tile::b_box_rows,
+                           Tile::b_box_rows, Tile::b_is_k_major>(
+                unsigned(schedule.tile.columns) / Tile::b_box_rows, schedule.cluster.rows,
+                place.row, rank, 1);
+        else
+            return fetcher<1, Tile::rows, true>(1, schedule.cluster.columns, place.column, rank,
+                                                schedule.cluster.rows);
+    }();
+    box_row *const ring = shared.ring(schedule.tile) + (of_b ? Tile::rows : 0);
+    ring_position at(args);
+    bool is_first = true;
+
+    for_each_unit(schedule, [&](unsigned number) {
+        const work_unit unit = schedule_unit(&schedule, number, rank);
+        const int side = ptx::uniform(of_b ? unit.left : unit.top);
+        if (is_first) { // only now, so that the divisions above have had the same time
+            wait_for_barriers_to_start(schedule);
+            ptx::wait_for_previous_kernel();
+            is_first = false;
+        }
 #pragma unroll 1
         for (unsigned step = unit.first_step; step < unit.end_step; step++, at.advance()) {
-            slice<Tile> &slice = shared.slices[at.stage];
             ptx::mbarrier &full = shared.full[at.stage];
-            const int k = step * Tile::depth;
             shared.empty[at.stage].wait(at.lap ^ 1); // passes at once on the first lap
-            full.arrive_expecting(sizeof slice);
-            a.fetch<1, Tile::rows>(slice.a, args.a, k, unit.top, full);
-            if constexpr (Tile::b_is_k_major)
-                b.fetch<1, Tile::columns>(slice.b, args.b, k, unit.left, full);
-            else
-                b.fetch<Tile::columns / Tile::depth, Tile::depth>(slice.b, args.b, unit.left, k,
-                                                                  full);
+            part.fetch(ring + at.row, of_b ? args.b : args.a, side, step * Tile::depth, full);
         }
     });
     // A block may not exit while its partners can still signal its barriers.
 #pragma unroll 1
-    for (int i = 0; blocks > 1 && i < Tile::stages; i++, at.advance())
+    for (int i = 0; schedule_patch_tiles(&schedule) > 1 && i < at.stages; i++, at.advance())
         shared.empty[at.stage].wait(at.lap ^ 1);
 }
 
-template <typename Tile, typename Sums>
-__device__ void consume(const wgmma_args &args, shared_storage<Tile> &shared, int warp) {
-    const unsigned lane = threadIdx.x % WARP_THREADS;
-    const int consumer = warp / 4;
-    ring_position<Tile::stages> at;
-    tile_writer<Tile> writer(args, shared.staging[warp], warp);
+// Hands a slice back to each block that fetched a part of it: those in this one's row and column of
+// the patch. A different thread of the consumer tells each.
+struct releaser {
+    uint32_t empty;
+    bool tells;
 
-    // The cluster's other producers write into a slice too, so all must hear that it is free.
-    auto release = [&](int stage) {
-        if (lane < schedule_cluster_blocks(&args.schedule))
-            shared.empty[stage].arrive_in_block(lane);
-    };
-    for_each_unit(args.schedule, [&](const work_unit &unit) {
+    __device__ releaser(const tile_schedule &schedule, shared_storage &shared) {
+        constexpr int spacing = WARPGROUP_THREADS / 8;
+        const unsigned tiles = schedule_patch_tiles(&schedule), rank = rank_in_cluster(schedule);
+        const unsigned tile = threadIdx.x % WARPGROUP_THREADS / spacing;
+        const tile_place own = place_in_patch(&schedule, rank),
+                         its = place_in_patch(&schedule, tile);
+        tells = threadIdx.x % spacing == 0 && tile < tiles &&
+                (own.row == its.row || own.column == its.column);
+        empty = ptx::twin_of(shared.empty, (rank & -tiles) + (tile & (tiles - 1)));
+    }
+
+    __device__ void operator()(int stage, bool due = true) const {
+        ptx::arrive_in_cluster(empty + stage * sizeof(ptx::mbarrier), tells && due);
+    }
+};
+
+template <typename Tile, typename Sums>
+__device__ void consume(const wgmma_args &args, shared_storage &shared, int warp) {
+    const tile_schedule &schedule = args.schedule;
+    const unsigned rank = rank_in_cluster(schedule);
+    box_row *const a = shared.ring(schedule.tile), *const b =
+                                                       a + Tile::rows + warp / 4 * CONSUMER_COLUMNS;
+    const slice first_slice = {ptx::uniform(ptx::describe(a)), ptx::uniform(ptx::describe(b)), b,
+                               0};
+    const releaser release(schedule, shared);
+    ring_position at(args);
+    tile_writer<Tile> writer(args, shared, warp);
+
+    ptx::wait_for_previous_kernel();
+    for_each_unit(schedule, [&](unsigned number) {
+        work_unit unit = schedule_unit(&schedule, number, rank);
         Sums sums;
+        const unsigned steps = unit.end_step - unit.first_step;
 #pragma unroll 1
-        for (unsigned step = unit.first_step; step < unit.end_step; step++, at.advance()) {
+        for (unsigned step = 0; step < steps; step++, at.advance()) {
             shared.full[at.stage].wait(at.lap);
-            sums.add(shared.slices[at.stage], consumer, at.stage, step == unit.first_step, release);
+            sums.add(first_slice.at(at), step == 0, release);
+            if (__builtin_expect(Tile::stores_late && writer.is_busy(), false))
+                writer.store_a_tray();
         }
+        // Now, while the tensor cores finish, is the time for the divisions that place the tile.
+        unit = schedule_unit(&schedule, settled(number), rank);
+        unit.top = settled(unit.top), unit.left = settled(unit.left);
         sums.finish(args, release);
-        writer.write(sums.total, unit);
+        writer.take(sums.total, unit);
     });
     writer.finish();
 }
 
+// The producers need few registers, and a consumer's sums alone take up to 192.
+template <typename Tile>
+constexpr int producer_registers = Tile::most_consumers == 2 ? 40 : 32;
+
+template <typename Tile>
+constexpr int consumer_registers = Tile::most_consumers == 2 ? 232 : 160;
+
 } // namespace
 
 template <typename Tile, template <typename> class Sums>
-__global__ void __launch_bounds__(Tile::threads, 1)
+__global__ void __launch_bounds__((1 + Tile::most_consumers) * WARPGROUP_THREADS, 1)
     matmul_wgmma(const __grid_constant__ wgmma_args args) {
-    shared_storage<Tile> &shared = shared_storage<Tile>::claim();
+    shared_storage &shared = shared_storage::claim();
     const int warp = ptx::uniform(threadIdx.x / WARP_THREADS);
-    if (warp == 0)
-        shared.start_barriers(schedule_cluster_blocks(&args.schedule));
-    if (warp == 1 && ptx::is_elected()) {
-        ptx::prefetch_map(args.a);
-        ptx::prefetch_map(args.b);
-        if (args.c_is_mapped)
-            ptx::prefetch_map(args.c);
-    }
-    if (schedule_cluster_blocks(&args.schedule) > 1)
-        ptx::sync_cluster();
-    else
-        __syncthreads();
-
     if (warp < 4) {
-        // The producer needs few registers, and a consumer's sums alone take up to 192.
-        if constexpr (Tile::consumers > 1)
-            ptx::give_up_registers<40>();
-        if (warp == 0 && ptx::is_elected())
-            produce<Tile>(args, shared);
+        ptx::give_up_registers<producer_registers<Tile>>();
+        if (warp == 0) {
+            produce<Tile, false>(args, shared);
+        } else if (warp == 1) {
+            produce<Tile, true>(args, shared);
+        } else {
+            if (ptx::is_elected()) {
+                ptx::prefetch_map(warp == 2 ? args.a : args.b);
+                if (warp == 3 && args.c_is_mapped)
+                    ptx::prefetch_map(args.c);
+            }
+            wait_for_barriers_to_start(args.schedule);
+        }
+        tile_writer<Tile>::stand_by(args.schedule);
     } else {
-        if constexpr (Tile::consumers > 1)
-            ptx::take_registers<232>();
+        shared.start_barriers(args.schedule, warp - 4);
+        wait_for_barriers_to_start(args.schedule);
+        ptx::take_registers<consumer_registers<Tile>>();
         consume<Tile, Sums<Tile>>(args, shared, warp - 4);
     }
 }
 
 #ifdef WITH_SM90A
 
-// Tiles are 64 or 128 rows high, and any multiple of 64 up to `columns` wide.
-template <typename Input, typename Result, template <typename> class Sums, int columns = 256>
-static kernel_entry entry_for(tile_shape shape) {
-    if (shape.columns == columns && shape.rows == 64)
-        return cooperative_entry(matmul_wgmma<tile<Input, Result, 64, columns>, Sums>);
-    if (shape.columns == columns && shape.rows == 128)
-        return cooperative_entry(matmul_wgmma<tile<Input, Result, 128, columns>, Sums>);
-    if constexpr (columns > 64)
-        return entry_for<Input, Result, Sums, columns - 64>(shape);
-    else
+template <element_type type, typename Input, typename Result, template <typename> class Sums,
+          int rows = WGMMA_MOST_ROWS(type)>
+static kernel_entry entry_for(int tile_rows) {
+    if constexpr (rows == 0)
         return {};
+    else if (tile_rows == rows)
+        return cooperative_entry(matmul_wgmma<tile<type, Input, Result, rows>, Sums>);
+    else
+        return entry_for<type, Input, Result, Sums, rows - WGMMA_ROW_STEP(type)>(tile_rows);
 }
 
-kernel_entry matmul_wgmma_entry(element_type type, tile_shape shape) {
+kernel_entry matmul_wgmma_entry(element_type type, int tile_rows) {
     switch (type) {
     case TYPE_F16:
-        return entry_for<__half, __half, direct_sums>(shape);
+        return entry_for<TYPE_F16, __half, __half, direct_sums>(tile_rows);
     case TYPE_BF16:
-        return entry_for<__nv_bfloat16, __nv_bfloat16, direct_sums>(shape);
+        return entry_for<TYPE_BF16, __nv_bfloat16, __nv_bfloat16, direct_sums>(tile_rows);
     case TYPE_TF32:
-        return entry_for<float, float, direct_sums>(shape);
+        return entry_for<TYPE_TF32, float, float, fetched_sums>(tile_rows);
     case TYPE_F8:
-        return entry_for<__nv_fp8_e4m3, __nv_bfloat16, promoted_sums>(shape);
+        return entry_for<TYPE_F8, __nv_fp8_e4m3, __nv_bfloat16, promoted_sums>(tile_rows);
     case TYPE_F32:
-        return entry_for<__half, float, split_sums, WIDEST_SPLIT_TILE>(shape);
+        return entry_for<TYPE_F32, __half, float, split_sums>(tile_rows);
     default:
         return {};
     }
@@ -183,7 +254,7 @@ kernel_entry matmul_wgmma_entry(element_type type, tile_shape shape) {
 
 #else
 
-kernel_entry matmul_wgmma_entry(element_type, tile_shape) {
+kernel_entry matmul_wgmma_entry(element_type, int) {
     return {};
 }
 

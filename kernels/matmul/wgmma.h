@@ -10,55 +10,90 @@
 enum {
     WGMMA_SHARED_BYTES = 227 * 1024, /* all that a block can have */
     WARPGROUP_THREADS = 128,
-    WARPGROUP_ROWS = 64,
-    WARP_ROWS = 16,
-    SWIZZLE_BYTES = 128, /* the width of every box that is copied, and so the depth of a slice */
+    CONSUMER_COLUMNS = 64, /* of a tile, for each warpgroup that multiplies */
+    BAND_ROWS = 16,        /* a tile is stored in bands */
+    SWIZZLE_ROWS = 8,      /* of which every copy into shared memory has a multiple */
+    SWIZZLE_BYTES = 128,   /* the width of every box that is copied, and so the depth of a slice */
 };
 
-/* Beside its slices, shared memory holds the barriers, room to align, and at least two boxes
- * through which each consumer warp passes its part of C. */
+/* The tiles that are built: heights in steps, and for each as many consumers as have room for their
+ * sums in the registers. f32 stands for values split by emulated.cu. */
+#define WGMMA_IS_16_BIT(type) ((type) == TYPE_F16 || (type) == TYPE_BF16)
+#define WGMMA_ROW_STEP(type) (WGMMA_IS_16_BIT(type) ? 16 : 32)
+#define WGMMA_MOST_ROWS(type) ((type) == TYPE_F32 ? 128 : 256)
+#define WGMMA_MOST_CONSUMERS(type, rows) (WGMMA_IS_16_BIT(type) && (rows) <= 192 ? 3 : 2)
+
+/* Whether registers are left to hold a finished tile while the next one starts. */
+#define WGMMA_STORES_LATE(type, rows) (WGMMA_IS_16_BIT(type) && ((rows) <= 160 || (rows) > 192))
+
+/* Shared memory, counted in rows of SWIZZLE_BYTES, holds the barriers and room to align, the trays
+ * through which each consumer passes its part of C, and the ring of slices. */
 enum {
-    WGMMA_ROOM_BYTES = WGMMA_SHARED_BYTES - 2048
+    WGMMA_ROOM_ROWS = (WGMMA_SHARED_BYTES - 2048) / SWIZZLE_BYTES,
+    TRAY_ROWS = 4 * BAND_ROWS,
+    MOST_STAGES = 16,
 };
-#define WGMMA_STAGES(rows, columns)                                                                \
-    ((WGMMA_ROOM_BYTES / SWIZZLE_BYTES - 2 * (rows)) / ((rows) + (columns)))
+
+ANYWHERE int wgmma_trays_each(struct tile_shape tile) {
+    return tile.columns <= 2 * CONSUMER_COLUMNS ? 2 : 1;
+}
+
+ANYWHERE int wgmma_tray_rows(struct tile_shape tile) {
+    return tile.columns / CONSUMER_COLUMNS * wgmma_trays_each(tile) * TRAY_ROWS;
+}
+
+ANYWHERE int wgmma_stages(struct tile_shape tile) {
+    int fitting = (WGMMA_ROOM_ROWS - wgmma_tray_rows(tile)) / (tile.rows + tile.columns);
+    return fitting < MOST_STAGES ? fitting : MOST_STAGES;
+}
+
+ANYWHERE int wgmma_shared_bytes(struct tile_shape tile) {
+    const int unused_rows =
+        WGMMA_ROOM_ROWS - wgmma_tray_rows(tile) - wgmma_stages(tile) * (tile.rows + tile.columns);
+    return WGMMA_SHARED_BYTES - unused_rows * SWIZZLE_BYTES;
+}
+
+/* Layers pass their sums through the ring, once it is drained. */
+ANYWHERE bool wgmma_ring_holds_sums(struct tile_shape tile, int layers) {
+    int bands = (tile.rows / BAND_ROWS + layers - 1) / layers * layers;
+    return bands * BAND_ROWS * tile.columns * (int)sizeof(float) <=
+           wgmma_stages(tile) * (tile.rows + tile.columns) * SWIZZLE_BYTES;
+}
+
+/* A box of B holds so many of its columns, and has as many rows. */
+#define WGMMA_B_BOX_ROWS(type) ((type) == TYPE_TF32 ? 32 : 64)
 
 /* The driver's description of a matrix, and of the box in which it is copied. */
 struct tensor_map {
     alignas(128) uint64_t opaque[16];
 };
 
-/* Only 16-bit types can have n run along the rows of B. */
-ANYWHERE bool wgmma_reads_b_k_major(enum element_type type) {
-    return type == TYPE_TF32 || type == TYPE_F8;
+/* Blocks that need the same boxes take turns to fetch them for all. If the boxes do not come out
+ * even, each block fetches some rows of every box instead. Few large copies are faster. */
+ANYWHERE int wgmma_rows_a_copy(int boxes, int box_rows, int sharers) {
+    return (boxes & (sharers - 1)) == 0 ? box_rows : box_rows >> small_log2((unsigned)sharers);
 }
 
-/* Boxes are SWIZZLE_BYTES wide. A's are as high as a tile and C's WARP_ROWS. B's are as high as a
- * slice is deep, or if it is k-major as a tile is wide. Where two blocks share an odd number of
- * boxes, those are half as high. */
+/* Boxes are SWIZZLE_BYTES wide. A's are as high as a tile, and C's a band. */
 struct wgmma_args {
     struct tensor_map a, b, c;
     struct matmul_args product; /* its a and b are not used */
     struct tile_schedule schedule;
+    int stages;
     float *partials;
     const struct value_range *ranges; /* of A and B, for f32 */
     bool c_is_mapped; /* false if the rows of C are not aligned for the copy engine */
 };
 
-/* A block has a warpgroup for each WARPGROUP_ROWS of the tile, and one more. The entry is empty
- * for a shape that is not built. f32 stands for values split by emulated.cu, in tiles up to
- * WIDEST_SPLIT_TILE. */
-enum {
-    WIDEST_SPLIT_TILE = 128
-};
-KERNEL_EXPORT struct kernel_entry matmul_wgmma_entry(enum element_type type,
-                                                     struct tile_shape tile);
+/* A block has a warpgroup for each CONSUMER_COLUMNS of the tile, and one more. The entry is empty
+ * for a height that is not built. */
+KERNEL_EXPORT struct kernel_entry matmul_wgmma_entry(enum element_type type, int tile_rows);
 
 /* Adds up the partial sums. The grid's y counts the split tiles, and its x gives a thread to every
  * REDUCE_PER_THREAD elements of a tile. */
 enum {
     REDUCE_PER_THREAD = 4,
-    REDUCE_THREADS = 128,
+    REDUCE_THREADS = 256,
 };
 
 struct reduce_args {

@@ -39,12 +39,11 @@ __device__ inline void load_matrices_transposed(uint32_t (&first)[2], uint32_t (
                  : "memory");
 }
 
-// From sm_90.
-__device__ inline void store_matrices(void *row, uint32_t first, uint32_t second, uint32_t third,
-                                      uint32_t fourth) {
-    asm volatile("stmatrix.sync.aligned.m8n8.x4.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
+// Likewise; from sm_90.
+__device__ inline void store_matrices_transposed(void *row, uint4 pairs) {
+    asm volatile("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(
                      shared_address(row)),
-                 "r"(first), "r"(second), "r"(third), "r"(fourth)
+                 "r"(pairs.x), "r"(pairs.y), "r"(pairs.z), "r"(pairs.w)
                  : "memory");
 }
 

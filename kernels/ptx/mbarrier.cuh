@@ -5,6 +5,15 @@
 
 namespace ptx {
 
+// The same place in the shared memory of the cluster's block of that rank, which may be this block.
+__device__ inline uint32_t twin_of(const void *place, unsigned rank) {
+    uint32_t twin;
+    asm("mapa.shared::cluster.u32 %0, %1, %2;"
+        : "=r"(twin)
+        : "r"(shared_address(place)), "r"(rank));
+    return twin;
+}
+
 // A phase completes when all arrivals and all expected bytes are in; the next then begins.
 struct mbarrier {
     uint64_t state;
@@ -22,15 +31,6 @@ struct mbarrier {
             : "memory");
     }
 
-    // Arrives at this barrier's twin in the cluster's block of that rank, which may be this block.
-    __device__ void arrive_in_block(unsigned rank) {
-        uint32_t twin;
-        asm("mapa.shared::cluster.u32 %0, %1, %2;"
-            : "=r"(twin)
-            : "r"(shared_address(this)), "r"(rank));
-        asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(twin) : "memory");
-    }
-
     // Returns once the phase of that parity has completed.
     __device__ void wait(unsigned parity) {
         asm volatile("{\n"
@@ -44,9 +44,34 @@ struct mbarrier {
     }
 };
 
+// Arrives at a barrier that `twin_of` has named, if `condition` holds. A branch would cost more.
+__device__ inline void arrive_in_cluster(uint32_t barrier, bool condition) {
+    asm volatile("{\n"
+                 ".reg .pred go;\n"
+                 "setp.ne.u32 go, %1, 0;\n"
+                 "@go mbarrier.arrive.shared::cluster.b64 _, [%0];\n"
+                 "}" ::"r"(barrier),
+                 "r"(unsigned(condition))
+                 : "memory");
+}
+
+// Writes four values into the block of that rank, and counts their bytes on its twin of `landed`.
+__device__ inline void send_to_block(unsigned rank, float4 *place, const float *four,
+                                     mbarrier &landed) {
+    asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32"
+                 " [%0], {%2, %3, %4, %5}, [%1];" ::"r"(twin_of(place, rank)),
+                 "r"(twin_of(&landed, rank)), "f"(four[0]), "f"(four[1]), "f"(four[2]), "f"(four[3])
+                 : "memory");
+}
+
 // Makes started barriers visible to the cluster and the copy engine, ahead of a sync.
 __device__ inline void publish_barriers() {
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+// Unlike __syncthreads, warps may come to these from different places in the code.
+__device__ inline void sync_block() {
+    asm volatile("barrier.sync 0;" ::: "memory");
 }
 
 __device__ inline void sync_cluster() {

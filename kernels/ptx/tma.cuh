@@ -55,14 +55,24 @@ __device__ inline void publish_to_copy_engine() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
+// What is stored is the first to leave L2, which keeps the inputs there.
 __device__ inline void store_box(const tensor_map &map, int column, int row, const void *from) {
-    asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];\n"
-                 "cp.async.bulk.commit_group;" ::"l"(&map),
+    asm volatile("{\n"
+                 ".reg .b64 policy;\n"
+                 "createpolicy.fractional.L2::evict_first.b64 policy, 1.0;\n"
+                 "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group.L2::cache_hint"
+                 " [%0, {%1, %2}], [%3], policy;\n"
+                 "}" ::"l"(&map),
                  "r"(column), "r"(row), "r"(shared_address(from))
                  : "memory");
 }
 
-// Returns when at most `pending` of this thread's stores have yet to read their boxes.
+// Makes a group of this thread's stores since the last, even if there are none.
+__device__ inline void commit_stores() {
+    asm volatile("cp.async.bulk.commit_group;" ::: "memory");
+}
+
+// Returns when at most `pending` of this thread's groups have yet to read their boxes.
 template <int pending>
 __device__ void wait_for_stores_to_read() {
     asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(pending) : "memory");

@@ -87,7 +87,7 @@ def test_missing_threads_are_caught(fake, line):
 def test_the_host_side_of_the_tensor_core_kernels(fake, dtype, kernel):
     """Repacking, splitting and reducing, on a card so small that they all happen at these sizes."""
     fake.gpus({"multiprocessors": 6})
-    line = f"matmul --dtype {dtype} --kernel {kernel} -n 1,16,130x70x33,9x17x8099,140x520x24 {ONCE}"
+    line = f"matmul --dtype {dtype} --kernel {kernel} -n 1,16,130x70x33,9x17x30099,140x520x24 {ONCE}"
     kernels = " ".join(entry[0] for entry in fake.log(line))
     assert ("split" if dtype == "f32" else "repack") in kernels
     assert "reduce" in kernels

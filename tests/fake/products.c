@@ -7,6 +7,7 @@
 #include "kernels/matmul/reference.h"
 
 #include <cuda.h>
+#include <stdlib.h>
 
 struct factors {
     struct aligned_matrix a, b;
@@ -14,7 +15,8 @@ struct factors {
     bool b_k_major;
     const struct value_range *ranges; /* if a and b hold split values */
     int64_t m, n;
-    int64_t dropped; /* the step of k to leave out of the last element, or -1 */
+    double *rows, *columns; /* of A and of B, once unpacked, each along k */
+    int64_t dropped;        /* the step of k to leave out of the last element, or -1 */
 };
 
 static struct factors factors_of(const struct fake_launch *launch,
@@ -35,30 +37,50 @@ static struct factors factors_of(const struct fake_launch *launch,
     return factors;
 }
 
-static double element(const struct factors *factors, bool of_b, int64_t across, int64_t step) {
+static double *unpack(const struct factors *factors, bool of_b) {
     const struct aligned_matrix *matrix = of_b ? &factors->b : &factors->a;
-    bool k_major = !of_b || factors->b_k_major;
-    const char *row = (const char *)matrix->start + (k_major ? across : step) * matrix->pitch_bytes;
-    return load_real(factors->ranges ? TYPE_F16 : factors->type, row, k_major ? step : across);
+    const bool k_major = !of_b || factors->b_k_major;
+    const int64_t count = of_b ? factors->n : factors->m, steps = factors->a.columns;
+    double *values = calloc((size_t)(count * steps + 1), sizeof *values);
+    for (int64_t across = 0; across < count; across++) {
+        for (int64_t step = 0; step < steps; step++) {
+            const char *row =
+                (const char *)matrix->start + (k_major ? across : step) * matrix->pitch_bytes;
+            values[across * steps + step] =
+                load_real(factors->ranges ? TYPE_F16 : factors->type, row, k_major ? step : across);
+        }
+    }
+    return values;
 }
 
-static double term_at(const struct factors *factors, int64_t row, int64_t column, int64_t step) {
-    double a = element(factors, false, row, step), b = element(factors, true, column, step);
+static void open_factors(struct factors *factors) {
+    factors->rows = unpack(factors, false);
+    factors->columns = unpack(factors, true);
+}
+
+static void close_factors(struct factors *factors) {
+    free(factors->rows);
+    free(factors->columns);
+}
+
+static double term_at(const struct factors *factors, const double *a, const double *b,
+                      int64_t step) {
     if (!factors->ranges)
-        return a * b;
+        return a[step] * b[step];
     int scale = split_scale_exponent(factors->ranges[0]) + split_scale_exponent(factors->ranges[1]);
     if (step / SPLIT_DEPTH % 2 == 0)
-        return ldexp(a * b, -scale);
-    double corrections = a * element(factors, true, column, step - SPLIT_DEPTH) +
-                         element(factors, false, row, step - SPLIT_DEPTH) * b;
+        return ldexp(a[step] * b[step], -scale);
+    double corrections = a[step] * b[step - SPLIT_DEPTH] + a[step - SPLIT_DEPTH] * b[step];
     return ldexp(corrections, -scale - SPLIT_LOW_EXPONENT);
 }
 
 static struct exact_sum dot(const struct factors *factors, int64_t row, int64_t column,
                             int64_t first, int64_t end) {
+    const double *a = factors->rows + row * factors->a.columns,
+                 *b = factors->columns + column * factors->a.columns;
     struct exact_sum sum = {0};
     for (int64_t i = first; i < count_min(end, factors->a.columns); i++) {
-        double term = term_at(factors, row, column, i);
+        double term = term_at(factors, a, b, i);
         if (i != factors->dropped || row != factors->m - 1 || column != factors->n - 1)
             sum.value += term;
         sum.magnitude += fabs(term);
@@ -66,10 +88,12 @@ static struct exact_sum dot(const struct factors *factors, int64_t row, int64_t 
     return sum;
 }
 
-static void multiply(const struct matmul_args *product, const struct factors *factors) {
+static void multiply(const struct matmul_args *product, struct factors *factors) {
+    open_factors(factors);
     for (int64_t at = 0; at < product->m * product->n; at++)
         store_real(result_type(product->type), product->c, at,
                    dot(factors, at / product->n, at % product->n, 0, product->k).value);
+    close_factors(factors);
 }
 
 void fake_multiply(const struct fake_launch *launch) {
@@ -92,11 +116,13 @@ void fake_reference(const struct fake_launch *launch) {
     int64_t unused;
     bool biased =
         fake_fault("corrupt", fake_current_gpu(), fake_kernel_name(launch->function), &unused);
+    open_factors(&factors);
     for (int64_t at = 0; at < args->rows * args->columns; at++) {
         args->sums[at] = dot(&factors, args->top + at / args->columns,
                              args->left + at % args->columns, 0, args->product.k);
         args->sums[at].value *= biased ? 1 + 1e-9 : 1;
     }
+    close_factors(&factors);
 }
 
 static void do_unit(const struct wgmma_args *args, const struct factors *factors,
@@ -124,11 +150,19 @@ void fake_multiply_by_schedule(const struct fake_launch *launch) {
     struct factors factors = factors_of(launch, &args->product);
     memcpy(&factors.a, &args->a, sizeof factors.a);
     memcpy(&factors.b, &args->b, sizeof factors.b);
-    factors.b_k_major = wgmma_reads_b_k_major(args->product.type);
     factors.ranges = args->product.type == TYPE_F32 ? args->ranges : NULL;
-    for (unsigned i = 0; i < schedule_units(&args->schedule); i++)
-        for (unsigned rank = 0; rank < schedule_cluster_blocks(&args->schedule); rank++)
-            do_unit(args, &factors, schedule_unit(&args->schedule, i, rank));
+    open_factors(&factors);
+    const struct tile_schedule *schedule = &args->schedule;
+    const unsigned tiles = schedule_patch_tiles(schedule),
+                   last_layer = schedule_cluster_blocks(schedule) - tiles;
+    for (unsigned i = 0; i < schedule_units(schedule); i++) {
+        for (unsigned tile = 0; tile < tiles; tile++) {
+            struct work_unit unit = schedule_unit(schedule, i, tile);
+            unit.end_step = schedule_unit(schedule, i, last_layer + tile).end_step;
+            do_unit(args, &factors, unit);
+        }
+    }
+    close_factors(&factors);
 }
 
 /* The first parameters of cuTensorMapEncodeTiled, with the driver's rules for them. */

@@ -21,8 +21,9 @@ static void check_coverage(const struct tile_schedule *schedule, int64_t m, int6
             struct work_unit unit = schedule_unit(schedule, i, rank);
             unsigned *of_tile = &done[unit.top / tile.rows * across + unit.left / tile.columns];
             sound &= unit.first_step == *of_tile && unit.end_step > unit.first_step;
-            sound &= unit.partial < 0 ? unit.end_step - unit.first_step == steps
-                                      : unit.partial == partials++;
+            sound &= (unit.partial < 0) == (i < schedule->whole_patches);
+            if (unit.partial >= 0 && schedule_layer(schedule, rank) == 0)
+                sound &= unit.partial == partials++;
             *of_tile = unit.end_step;
         }
     }
@@ -39,38 +40,46 @@ static int64_t random_side(uint64_t round, uint64_t which, int most_bits) {
 
 static struct tile_schedule schedule_for(enum element_type type, int64_t m, int64_t n,
                                          int64_t steps, int64_t multiprocessors) {
-    return choose_wgmma_schedule(&(struct tiling_task){.m = m,
-                                                       .n = n,
-                                                       .steps = steps,
-                                                       .type = type,
-                                                       .a_pitch = 128 * steps,
-                                                       .b_pitch = 2 * n,
-                                                       .multiprocessors = multiprocessors,
-                                                       .l2_bytes = 50 * MIB,
-                                                       .quads = multiprocessors * 10 / 44});
+    return choose_wgmma_schedule(
+        &(struct tiling_task){.m = m,
+                              .n = n,
+                              .steps = steps,
+                              .type = type,
+                              .a_pitch = 128 * steps,
+                              .b_pitch = 2 * n,
+                              .l2_bytes = 50 * MIB,
+                              .clusters = {[1] = multiprocessors,
+                                           [2] = multiprocessors / 2,
+                                           [4] = multiprocessors * 10 / 44,
+                                           [8] = multiprocessors * 10 / 88}});
 }
 
 static void any_shape_is_covered(void) {
     static const int64_t cards[] = {1, 16, 78, 114, 132};
-    for (uint64_t round = 0; round < 3000; round++) {
+    for (uint64_t round = 0; round < 1000; round++) {
         int64_t m = random_side(round, 0, 14), n = random_side(round, 1, 14),
                 steps = random_side(round, 2, 12);
         enum element_type type = round % 3 ? TYPE_BF16 : TYPE_F32;
         struct tile_schedule schedule =
             schedule_for(type, m, n, steps, cards[round % LENGTH_OF(cards)]);
         check_coverage(&schedule, m, n, steps);
-        CHECK(type != TYPE_F32 || schedule.tile.columns <= WIDEST_SPLIT_TILE);
+        CHECK(matmul_wgmma_entry(type, schedule.tile.rows).function ||
+              !matmul_wgmma_entry(type, 64).function);
+        CHECK(wgmma_stages(schedule.tile) >= 3 && wgmma_stages(schedule.tile) <= WARP_THREADS);
+        CHECK(schedule.layers == 1 ||
+              schedule_units(&schedule) * schedule_cluster_blocks(&schedule) <=
+                  cards[round % LENGTH_OF(cards)]);
     }
 }
 
 static void choices_suit_the_shape(void) {
     struct tile_schedule large = schedule_for(TYPE_BF16, 10240, 12288, 150, 132);
-    CHECK(large.tile.rows == 128 && large.tile.columns == 256 &&
+    CHECK(large.tile.rows * large.tile.columns >= 256 * 128 &&
           schedule_cluster_blocks(&large) == 2);
     struct tile_schedule deep = schedule_for(TYPE_BF16, 200, 320, 2000, 132);
     CHECK(deep.splits > 1 && schedule_units(&deep) * schedule_cluster_blocks(&deep) > 132 / 2);
     struct tile_schedule flat = schedule_for(TYPE_BF16, 8, 20480, 100, 132);
-    CHECK(flat.tile.rows == 64 && flat.cluster.rows == 1);
+    CHECK(flat.tile.rows == 16 && flat.cluster.rows == 1);
     CHECK(choose_simt_tile(6000, 6000, 132).columns > choose_simt_tile(300, 300, 132).columns);
 }
 

@@ -21,22 +21,27 @@ static struct launch launch_of(enum element_type type, struct tile_shape tile, i
                                int64_t clusters) {
     return (struct launch){
         .name = "wgmma",
-        .entry = matmul_wgmma_entry(type, tile),
+        .entry = matmul_wgmma_entry(type, tile.rows),
         .grid = shape_line(clusters * cluster),
-        .block = shape_line((int64_t)(1 + tile.rows / WARPGROUP_ROWS) * WARPGROUP_THREADS),
-        .shared_bytes = WGMMA_SHARED_BYTES,
+        .block = shape_line((int64_t)(1 + tile.columns / CONSUMER_COLUMNS) * WARPGROUP_THREADS),
+        .shared_bytes = wgmma_shared_bytes(tile),
         .cluster = (int)cluster,
         .starts_early = true};
 }
 
 /* Every tile takes a whole multiprocessor, so any will do for asking. */
-static bool count_quads(const struct device *device, enum element_type type, int64_t *quads,
-                        struct failure *failure) {
-    struct launch launch = launch_of(type, (struct tile_shape){64, 64}, 4, 1);
-    launch.starts_early = false;
-    int64_t resident_blocks;
-    return device_admit(device, &launch, &resident_blocks, failure) &&
-           gpu_resident_clusters(&launch, quads, failure);
+static bool count_clusters(const struct device *device, struct tiling_task *task,
+                           struct failure *failure) {
+    for (int blocks = 1; blocks <= LARGEST_CLUSTER; blocks *= 2) {
+        struct launch launch = launch_of(task->type, (struct tile_shape){64, 64}, blocks, 1);
+        launch.starts_early = false;
+        int64_t resident_blocks;
+        task->clusters[blocks] = device->facts.multiprocessors / blocks;
+        if (blocks > 2 && !(device_admit(device, &launch, &resident_blocks, failure) &&
+                            gpu_resident_clusters(&launch, &task->clusters[blocks], failure)))
+            return false;
+    }
+    return true;
 }
 
 bool hopper_plan(const struct device *device, const struct problem *problem, struct hopper_job *job,
@@ -49,22 +54,21 @@ bool hopper_plan(const struct device *device, const struct problem *problem, str
         .a_pitch = inputs[0].pitch_bytes,
         .b_pitch = inputs[1].pitch_bytes,
         .type = problem->type,
-        .multiprocessors = device->facts.multiprocessors,
         .l2_bytes = device->facts.l2_bytes};
-    if (!count_quads(device, problem->type, &task.quads, failure))
+    if (!count_clusters(device, &task, failure))
         return false;
     job->schedule = choose_wgmma_schedule(&task);
     const struct tile_schedule *schedule = &job->schedule;
     const int64_t blocks = schedule_cluster_blocks(schedule);
-    int64_t partials = (int64_t)schedule->split_patches * schedule->splits * blocks;
+    int64_t partials =
+        (int64_t)schedule->split_patches * schedule->splits * schedule_patch_tiles(schedule);
     job->partials_offset =
         staging_reserve(&job->staging, partials * schedule->tile.rows * schedule->tile.columns *
                                            (int64_t)sizeof(float));
 
     plan->workspace_bytes = job->staging.workspace_bytes;
-    plan->launch =
-        launch_of(problem->type, schedule->tile, blocks,
-                  count_min(schedule_units(schedule), resident_clusters(&task, schedule->cluster)));
+    plan->launch = launch_of(problem->type, schedule->tile, blocks,
+                             count_min(schedule_units(schedule), task.clusters[blocks]));
     memcpy(plan->details, job, sizeof *job);
     return device_admit(device, &plan->launch, &plan->resident_blocks, failure);
 }
@@ -75,18 +79,18 @@ static bool map_matrices(const struct trial *trial, const struct hopper_job *job
     const struct tile_schedule *schedule = &job->schedule;
     const int width = input_width(problem->type),
               result_width = dtypes[result_type(problem->type)].bytes;
-    int b_rows =
-        wgmma_reads_b_k_major(problem->type) ? schedule->tile.columns : SWIZZLE_BYTES / width;
-    if (wgmma_reads_b_k_major(problem->type) || schedule->tile.columns / b_rows % 2 == 1)
-        b_rows /= schedule->cluster.rows;
+    const int b_box = WGMMA_B_BOX_ROWS(problem->type);
+    const int a_rows = wgmma_rows_a_copy(1, schedule->tile.rows, schedule->cluster.columns),
+              b_rows =
+                  wgmma_rows_a_copy(schedule->tile.columns / b_box, b_box, schedule->cluster.rows);
     struct aligned_matrix c = {trial->output.data, problem->m, problem->n,
                                problem->n * result_width};
     args->c_is_mapped = c.pitch_bytes % ROW_ALIGNMENT == 0;
-    return gpu_map_matrix(staged_matrix(trial, &job->staging, 0), width,
-                          schedule->tile.rows / schedule->cluster.columns, &args->a, failure) &&
+    return gpu_map_matrix(staged_matrix(trial, &job->staging, 0), width, a_rows, &args->a,
+                          failure) &&
            gpu_map_matrix(staged_matrix(trial, &job->staging, 1), width, b_rows, &args->b,
                           failure) &&
-           (!args->c_is_mapped || gpu_map_matrix(c, result_width, WARP_ROWS, &args->c, failure));
+           (!args->c_is_mapped || gpu_map_matrix(c, result_width, BAND_ROWS, &args->c, failure));
 }
 
 static bool enqueue_reduce(const struct trial *trial, const struct wgmma_args *product,
@@ -99,7 +103,7 @@ static bool enqueue_reduce(const struct trial *trial, const struct wgmma_args *p
         .name = "reduce",
         .entry = matmul_reduce_entry(result_type(trial->problem.type)),
         .grid = {count_pieces(threads, REDUCE_THREADS),
-                 (int64_t)schedule->split_patches * schedule_cluster_blocks(schedule), 1},
+                 (int64_t)schedule->split_patches * schedule_patch_tiles(schedule), 1},
         .block = shape_line(REDUCE_THREADS),
         .starts_early = true};
     return schedule->split_patches == 0 || stream_launch(trial->stream, &launch, &args, failure);
@@ -110,6 +114,7 @@ bool hopper_enqueue(const struct contender *contender, struct failure *failure) 
     const struct hopper_job job = job_of(contender);
     struct wgmma_args args = {.product = product_of(trial),
                               .schedule = job.schedule,
+                              .stages = wgmma_stages(job.schedule.tile),
                               .partials = (void *)((char *)trial->workspace + job.partials_offset),
                               .ranges = (void *)((char *)trial->workspace + job.ranges_offset)};
     return map_matrices(trial, &job, &args, failure) &&
@@ -122,8 +127,7 @@ bool plan_wgmma(const struct device *device, const struct problem *problem,
     (void)request;
     if (!hopper_can_run("wgmma", device, problem, failure))
         return false;
-    bool transpose = wgmma_reads_b_k_major(problem->type) && !holds_b_transposed(problem->type);
-    struct hopper_job job = {.staging = stage_inputs(problem, transpose)};
+    struct hopper_job job = {.staging = stage_inputs(problem)};
     return hopper_plan(device, problem, &job, plan, failure);
 }
 

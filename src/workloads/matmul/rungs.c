@@ -90,7 +90,7 @@ bool plan_mma(const struct device *device, const struct problem *problem,
     const struct device_facts *facts = &device->facts;
     const int64_t columns = MMA_COLUMNS(dtypes[problem->type].bytes);
     const int64_t slice_bytes = (MMA_ROWS + columns) * MMA_SLICE_BYTES;
-    plan->workspace_bytes = stage_inputs(problem, false).workspace_bytes;
+    plan->workspace_bytes = stage_inputs(problem).workspace_bytes;
     plan->launch = (struct launch){
         .name = "mma",
         .entry = matmul_mma_entry(problem->type),
@@ -106,7 +106,7 @@ bool plan_mma(const struct device *device, const struct problem *problem,
 
 bool enqueue_mma(const struct contender *contender, struct failure *failure) {
     const struct trial *trial = contender->trial;
-    struct staging staging = stage_inputs(&trial->problem, false);
+    struct staging staging = stage_inputs(&trial->problem);
     struct mma_args args = {.product = product_of(trial),
                             .a = staged_matrix(trial, &staging, 0),
                             .b = staged_matrix(trial, &staging, 1)};

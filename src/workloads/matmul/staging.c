@@ -26,14 +26,12 @@ static struct shape sides_of(const struct problem *problem, int input) {
                                              : (struct shape){problem->k, problem->n, 1};
 }
 
-struct staging stage_inputs(const struct problem *problem, bool transpose_b) {
-    struct staging staging = {.transposes_b = transpose_b};
+struct staging stage_inputs(const struct problem *problem) {
+    struct staging staging = {0};
     const int width = dtypes[problem->type].bytes;
     for (int input = 0; input < 2; input++) {
         struct shape sides = sides_of(problem, input);
-        if (input == 1 && transpose_b)
-            staging.inputs[input] = staging_place(&staging, sides.y, sides.x, width);
-        else if (sides.y * width % ROW_ALIGNMENT != 0)
+        if (sides.y * width % ROW_ALIGNMENT != 0)
             staging.inputs[input] = staging_place(&staging, sides.x, sides.y, width);
         else
             staging.inputs[input] =
@@ -63,25 +61,9 @@ struct aligned_matrix staged_matrix(const struct trial *trial, const struct stag
     return (struct aligned_matrix){start, staged->rows, staged->columns, staged->pitch_bytes};
 }
 
-static bool enqueue_transpose(const struct trial *trial, struct repack_job job, bool starts_early,
-                              struct failure *failure) {
-    struct launch launch = {.name = "transpose",
-                            .entry = matmul_transpose_entry(),
-                            .grid = shape_line(count_pieces(job.rows, TRANSPOSE_TILE) *
-                                               count_pieces(job.columns, TRANSPOSE_TILE)),
-                            .block = shape_line(TRANSPOSE_THREADS),
-                            .starts_early = starts_early};
-    return stream_launch(trial->stream, &launch, &(struct transpose_args){job}, failure);
-}
-
 bool staging_enqueue(const struct trial *trial, const struct staging *staging, bool starts_early,
                      struct failure *failure) {
     struct repack_args args = {{staging_job(trial, staging, 0), staging_job(trial, staging, 1)}};
-    if (staging->transposes_b) {
-        if (!enqueue_transpose(trial, args.jobs[1], starts_early, failure))
-            return false;
-        args.jobs[1] = (struct repack_job){0};
-    }
     int64_t packs = 0;
     for (int i = 0; i < LENGTH_OF(args.jobs); i++)
         packs = count_max(packs, args.jobs[i].rows * args.jobs[i].pitch_bytes / ROW_ALIGNMENT);

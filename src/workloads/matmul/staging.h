@@ -17,7 +17,6 @@ struct staged {
 
 struct staging {
     struct staged inputs[2];
-    bool transposes_b;
     int64_t workspace_bytes;
 };
 
@@ -27,7 +26,7 @@ int64_t staging_reserve(struct staging *staging, int64_t bytes);
 /* Room in the workspace for a matrix of elements of `width` bytes. */
 struct staged staging_place(struct staging *staging, int64_t rows, int64_t columns, int width);
 
-struct staging stage_inputs(const struct problem *problem, bool transpose_b);
+struct staging stage_inputs(const struct problem *problem);
 
 /* `input` is 0 for A and 1 for B. */
 struct aligned_matrix staged_matrix(const struct trial *trial, const struct staging *staging,

@@ -2,6 +2,7 @@
 
 #include "base/count.h"
 #include "kernels/matmul/wgmma.h"
+#include "workloads/matmul/estimate.h"
 
 #include <math.h>
 
@@ -26,152 +27,87 @@ struct tile_shape choose_simt_tile(int64_t m, int64_t n, int64_t multiprocessors
     return best;
 }
 
-int64_t resident_clusters(const struct tiling_task *task, struct tile_shape cluster) {
-    int blocks = cluster.rows * cluster.columns;
-    return blocks == 4 ? task->quads : task->multiprocessors / blocks;
-}
-
-/* One option: the patches that do not fill a last round of the card are split `splits` ways. */
-static struct tile_schedule make_schedule(const struct tiling_task *task, struct tile_shape tile,
-                                          struct tile_shape cluster, int64_t splits) {
+/* Completes an option that has its tile, cluster and layers: the patches that do not fill a last
+ * round of the card are split `splits` ways. */
+static struct tile_schedule deal_out(const struct tiling_task *task, struct tile_schedule schedule,
+                                     int64_t splits) {
     enum {
-        BAND_ROWS = 2048
+        ROWS_IN_FLIGHT = 2048
     };
-    int64_t patch_rows = (int64_t)tile.rows * cluster.rows;
-    int64_t down = count_pieces(task->m, patch_rows),
-            across = count_pieces(task->n, (int64_t)tile.columns * cluster.columns);
-    int64_t split_patches = splits > 1 ? down * across % resident_clusters(task, cluster) : 0;
-    return (struct tile_schedule){
-        .tile = tile,
-        .cluster = cluster,
-        .patches = {.down = (unsigned)down,
-                    .across = (unsigned)across,
-                    .band = (unsigned)count_min(down, BAND_ROWS / patch_rows)},
-        .steps = (unsigned)task->steps,
-        .whole_patches = (unsigned)(down * across - split_patches),
-        .split_patches = (unsigned)split_patches,
-        .splits = split_patches ? (unsigned)splits : 1,
-    };
+    const int64_t patch_rows = (int64_t)schedule.tile.rows * schedule.cluster.rows,
+                  patch_columns = (int64_t)schedule.tile.columns * schedule.cluster.columns;
+    const int64_t down = count_pieces(task->m, patch_rows),
+                  across = count_pieces(task->n, patch_columns);
+    const int64_t split_patches =
+        splits > 1 ? down * across % task->clusters[schedule_cluster_blocks(&schedule)] : 0;
+    schedule.patches =
+        (struct tile_grid){.down = (unsigned)down,
+                           .across = (unsigned)across,
+                           .band = (unsigned)count_min(down, ROWS_IN_FLIGHT / patch_rows)};
+    schedule.steps = (unsigned)task->steps;
+    schedule.whole_patches = (unsigned)(down * across - split_patches);
+    schedule.split_patches = (unsigned)split_patches;
+    schedule.splits = split_patches ? (unsigned)splits : 1;
+    return schedule;
 }
 
-/* What things cost, in clocks of a multiprocessor; a row is 128 bytes. These were fitted to the
- * times of every option on some forty shapes on an H100, and only their proportions matter. */
-static const struct {
-    double row_requested; /* by the copy engine */
-    double ragged_factor; /* on a row that straddles two cache lines */
-    double row_shared;    /* within a cluster */
-    double row_from_l2;   /* for the whole card */
-    double latency;       /* of a slice, which the depth of the ring divides */
-    double element_stored, cluster_start;
-    double reduce_start, partial_element, each_split;
-    double memory_bytes_per_clock;
-    double power; /* arithmetic, even on padding, lowers the clock */
-} cost = {
-    .row_requested = 0.4,
-    .ragged_factor = 4.4,
-    .row_shared = 2.4,
-    .row_from_l2 = 0.016,
-    .latency = 1600,
-    .element_stored = 0.09,
-    .cluster_start = 1400,
-    .reduce_start = 7000,
-    .partial_element = 0.004,
-    .each_split = 900,
-    .memory_bytes_per_clock = 1200,
-    .power = 0.35,
-};
-
-/* Limits that overlap: near the largest, and somewhat more where several are close. */
-static double overlapped(const double *limits, int count) {
-    double sum = 0;
-    for (int i = 0; i < count; i++)
-        sum += limits[i] * limits[i] * limits[i] * limits[i];
-    return sqrt(sqrt(sum));
+static void list_splits(const struct tiling_task *task, struct tile_schedule option,
+                        schedule_visitor *visit, void *context) {
+    const unsigned blocks = schedule_cluster_blocks(&option);
+    if (blocks > LARGEST_CLUSTER || task->clusters[blocks] == 0 ||
+        option.tile.rows / option.cluster.columns % SWIZZLE_ROWS != 0)
+        return;
+    const int64_t resident = task->clusters[blocks];
+    const struct tile_schedule split = deal_out(task, option, 2);
+    const int64_t left_over = split.split_patches;
+    if (option.layers > 1 && ((int64_t)split.patches.down * split.patches.across > resident ||
+                              !wgmma_ring_holds_sums(option.tile, (int)option.layers)))
+        return;
+    /* Without layers, the parts of nearly a round's worth of patches may take several rounds. */
+    const int64_t most_splits =
+        count_min(left_over ? count_max(resident / left_over, option.layers == 1 ? 4 : 1) : 1,
+                  task->steps / option.layers);
+    for (int64_t splits = 1; splits <= most_splits; splits++) {
+        const struct tile_schedule schedule = deal_out(task, option, splits);
+        visit(context, &schedule);
+    }
 }
 
-static double tensor_clocks(const struct tiling_task *task, struct tile_shape tile) {
-    const double instructions = task->type == TYPE_F32 ? 6 : 4; /* in a slice */
-    return instructions * tile.rows * tile.columns / 128;
-}
-
-/* One round of the card, in which `clusters` each do `steps` slices of a tile and store it. */
-static double round_clocks(const struct tiling_task *task, const struct tile_schedule *schedule,
-                           int64_t clusters, int64_t steps) {
-    const struct tile_shape tile = schedule->tile, cluster = schedule->cluster;
-    const double real_rows = (double)count_min(tile.rows, task->m),
-                 slice_rows = tile.rows + tile.columns;
-    const double requested =
-        real_rows / cluster.columns * (task->a_pitch % SWIZZLE_BYTES ? cost.ragged_factor : 1) +
-        (double)tile.columns / cluster.rows *
-            (task->b_pitch % SWIZZLE_BYTES ? cost.ragged_factor : 1);
-    const int stages = WGMMA_STAGES(tile.rows, tile.columns);
-    const double shared = (cluster.columns - 1) * tile.rows + (cluster.rows - 1) * tile.columns;
-    const double limits[] = {
-        tensor_clocks(task, tile),
-        /* Shared memory moves a row a clock: in once, and out for each consumer that needs it. */
-        slice_rows + (double)tile.rows / WARPGROUP_ROWS * (WARPGROUP_ROWS + tile.columns),
-        cost.row_requested * requested + cost.row_shared * shared,
-        cost.row_from_l2 * requested * (double)clusters * schedule_cluster_blocks(schedule),
-        cost.latency / stages,
-    };
-    return clusters == 0 ? 0
-                         : (double)steps * overlapped(limits, LENGTH_OF(limits)) +
-                               cost.element_stored * real_rows * tile.columns;
-}
-
-static double estimate(const struct tiling_task *task, const struct tile_schedule *schedule) {
-    const int64_t resident = resident_clusters(task, schedule->cluster),
-                  whole = schedule->whole_patches;
-    const int64_t full_rounds = whole / resident,
-                  split_units = (int64_t)schedule->split_patches * schedule->splits;
-    const double blocks = schedule_cluster_blocks(schedule);
-    const double bytes = (double)task->steps * SWIZZLE_BYTES * (double)(task->m + task->n) +
-                         2 * (double)task->m * (double)task->n;
-    const double limits[] = {
-        (double)full_rounds * round_clocks(task, schedule, resident, task->steps) +
-            round_clocks(task, schedule, whole % resident, task->steps) +
-            round_clocks(task, schedule, split_units, count_pieces(task->steps, schedule->splits)),
-        bytes > (double)task->l2_bytes ? bytes / cost.memory_bytes_per_clock : 0,
-    };
-    double arithmetic = (double)(whole + schedule->split_patches) * blocks * (double)task->steps *
-                        tensor_clocks(task, schedule->tile);
-    double clocks = overlapped(limits, LENGTH_OF(limits)) +
-                    cost.power * arithmetic / (double)task->multiprocessors +
-                    (blocks > 1 ? cost.cluster_start : 0);
-    if (split_units > 0)
-        clocks += cost.reduce_start + cost.each_split * schedule->splits +
-                  cost.partial_element * (double)split_units * blocks *
-                      (double)count_min(schedule->tile.rows, task->m) * schedule->tile.columns;
-    return clocks;
+void list_wgmma_schedules(const struct tiling_task *task, schedule_visitor *visit, void *context) {
+    static const struct tile_shape patches[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2},
+                                                {4, 1}, {1, 4}, {4, 2}, {2, 4}};
+    for (int rows = WGMMA_MOST_ROWS(task->type); rows > 0; rows -= WGMMA_ROW_STEP(task->type))
+        for (int consumers = WGMMA_MOST_CONSUMERS(task->type, rows); consumers > 0; consumers--)
+            for (int i = 0; i < LENGTH_OF(patches); i++)
+                for (unsigned layers = 1; layers <= LARGEST_CLUSTER; layers *= 2)
+                    list_splits(task,
+                                (struct tile_schedule){.tile = {rows, consumers * CONSUMER_COLUMNS},
+                                                       .cluster = patches[i],
+                                                       .layers = layers},
+                                visit, context);
 }
 
 struct choice_so_far {
+    const struct tiling_task *task;
     struct tile_schedule schedule;
     double clocks;
 };
 
-static void consider(const struct tiling_task *task, struct tile_shape tile,
-                     struct tile_shape cluster, struct choice_so_far *best) {
-    const int64_t resident = resident_clusters(task, cluster);
-    if (resident == 0)
-        return;
-    int64_t left_over = make_schedule(task, tile, cluster, 2).split_patches;
-    int64_t most_splits = left_over ? count_min(resident / left_over, task->steps) : 1;
-    for (int64_t splits = 1; splits <= most_splits; splits++) {
-        struct tile_schedule schedule = make_schedule(task, tile, cluster, splits);
-        double clocks = estimate(task, &schedule);
-        if (clocks < best->clocks)
-            *best = (struct choice_so_far){schedule, clocks};
+static void keep_the_faster(void *context, const struct tile_schedule *schedule) {
+    struct choice_so_far *best = context;
+    double clocks = estimate_clocks(best->task, schedule, &hopper_costs);
+    /* The costs are those of short runs. In a long one power is the limit, and multiprocessors left
+     * idle by the last round give theirs to the rest, so filling it gains less than it seems to. */
+    if (schedule->split_patches > 0 && schedule->whole_patches > 0)
+        clocks *= 1.025;
+    if (clocks < best->clocks) {
+        best->schedule = *schedule;
+        best->clocks = clocks;
     }
 }
 
 struct tile_schedule choose_wgmma_schedule(const struct tiling_task *task) {
-    static const struct tile_shape clusters[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2}};
-    struct choice_so_far best = {.clocks = INFINITY};
-    for (int rows = 128; rows > 0; rows -= WARPGROUP_ROWS)
-        for (int columns = task->type == TYPE_F32 ? WIDEST_SPLIT_TILE : 256; columns > 0;
-             columns -= 64)
-            for (int i = 0; i < LENGTH_OF(clusters); i++)
-                consider(task, (struct tile_shape){rows, columns}, clusters[i], &best);
+    struct choice_so_far best = {.task = task, .clocks = INFINITY};
+    list_wgmma_schedules(task, keep_the_faster, &best);
     return best.schedule;
 }
