@@ -7,9 +7,12 @@ if get_option('werror')
   nvcc_args += ['-Werror=all-warnings', '-Xcompiler=-Werror']
 endif
 # For the thread bodies that `--device cpu` runs.
-if get_option('b_sanitize') not in ['none', [], ['none']]
-  nvcc_args += ['-Xcompiler=-fsanitize=address,-fsanitize=undefined']
-endif
+sanitizers = '@0@'.format(get_option('b_sanitize'))
+foreach sanitizer : ['address', 'undefined', 'thread']
+  if sanitizers.contains(sanitizer)
+    nvcc_args += '-Xcompiler=-fsanitize=' + sanitizer
+  endif
+endforeach
 
 archs = get_option('gpu_archs')
 if archs.length() == 0
@@ -49,7 +52,7 @@ endif
 
 kernel_objects = []
 foreach name : tuned + [
-  'hello', 'index', 'vecadd', 'average', 'pause', 'matmul/naive', 'matmul/tiled',
+  'hello', 'index', 'vecadd', 'average', 'pause', 'inspect', 'matmul/naive', 'matmul/tiled',
   'matmul/emulated', 'matmul/repack', 'matmul/reduce', 'matmul/reference',
 ]
   kernel_objects += custom_target(

@@ -8,13 +8,20 @@ executable('record', 'devices/record.c',
 
 # Through env, so that Python is looked for when the tests run, and building needs no pytest.
 env = find_program('env')
-foreach suite, marks : {'host': 'not gpu', 'gpu': 'gpu'}
-  test('commands', env,
-    args: ['python3', '-m', 'pytest', '-q', '-m', marks, meson.current_source_dir() / 'cli'],
+pytest = ['python3', '-m', 'pytest', '-q']
+here = meson.current_source_dir() / 'cli'
+runs = {
+  'check': ['host', 'not gpu', [here / 'test_check.py']],
+  'commands': ['host', 'not gpu', [here, '--ignore', here / 'test_check.py']],
+  'kernels': ['gpu', 'gpu', [here]],
+}
+foreach name, run : runs
+  test(name, env,
+    args: [pytest, '-m', run[1], run[2]],
     env: {'CUDAKIT_BUILD': meson.project_build_root()},
     depends: [cudakit, fakes],
-    suite: suite,
-    is_parallel: suite == 'host',
-    verbose: true,
+    suite: run[0],
+    is_parallel: run[0] == 'host',
+    priority: 1,
     timeout: 1200)
 endforeach

@@ -30,7 +30,7 @@ static _Noreturn void live(struct child *self, int pipe, child_work *work, void 
 bool child_start(struct child *child, child_work *work, void *context, struct failure *failure) {
     int ends[2];
     signal(SIGCHLD, SIG_DFL); /* if it was left ignored, no child's fate could be learnt */
-    child->incoming = malloc(child->record_bytes);
+    child->incoming = malloc(child->record_bytes + child->annex_bytes);
     if (!child->incoming || pipe2(ends, O_CLOEXEC) != 0)
         return FAIL(failure, &cause_unsupported, "cannot make a pipe: %s", strerror(errno));
     pid_t process = fork();
@@ -46,11 +46,13 @@ bool child_start(struct child *child, child_work *work, void *context, struct fa
     }
     child->process = process;
     child->pipe = ends[0];
+    child->heard_at = clock_now();
     return true;
 }
 
 void child_send(struct child *self) {
     file_write(self->pipe, self->record, (int64_t)self->record_bytes);
+    file_write(self->pipe, self->annex, (int64_t)self->annex_bytes);
 }
 
 /* Its pipe has closed, so it is exiting. That can take a moment while the driver lets go of it. */
@@ -63,8 +65,8 @@ static void reap(struct child *child, double deadline) {
 }
 
 static void receive(struct child *child, double deadline) {
-    ssize_t got =
-        read(child->pipe, child->incoming + child->received, child->record_bytes - child->received);
+    const size_t whole = child->record_bytes + child->annex_bytes;
+    ssize_t got = read(child->pipe, child->incoming + child->received, whole - child->received);
     if (got <= 0) {
         close(child->pipe);
         child->pipe = -1;
@@ -72,8 +74,11 @@ static void receive(struct child *child, double deadline) {
         return;
     }
     child->received += (size_t)got;
-    if (child->received == child->record_bytes) {
+    child->heard_at = clock_now();
+    if (child->received == whole) {
         memcpy(child->record, child->incoming, child->record_bytes);
+        if (child->annex)
+            memcpy(child->annex, child->incoming + child->record_bytes, child->annex_bytes);
         child->received = 0;
     }
 }
@@ -96,12 +101,17 @@ bool children_listen(struct child *children, int count, double deadline) {
     return true;
 }
 
+void child_dismiss(struct child *child) {
+    if (!child_is_running(child))
+        return;
+    kill(child->process, SIGKILL);
+    close(child->pipe);
+    child->pipe = -1;
+}
+
 void children_dismiss(struct child *children, int count) {
     for (struct child *child = children; child < children + count; child++) {
-        if (child_is_running(child)) {
-            kill(child->process, SIGKILL);
-            close(child->pipe);
-        }
+        child_dismiss(child);
         free(child->incoming);
     }
 }

@@ -17,18 +17,21 @@ enum {
 struct child {
     void *record;
     size_t record_bytes;
+    void *annex; /* a second part of it; may be empty */
+    size_t annex_bytes;
 
     pid_t process; /* 0 unless it was started */
     int pipe;      /* -1 once the child has closed it */
     char *incoming;
     size_t received;
+    double heard_at;  /* on the host's clock */
     int fatal_signal; /* that it died of by itself, or 0 */
 };
 
 /* Runs in the child, on its own copy of `self->record`. */
 typedef void child_work(struct child *self, void *context);
 
-/* The caller sets `record` and `record_bytes`, and zeroes the rest. The child's standard streams go
+/* The caller sets the record and the annex, and zeroes the rest. The child's standard streams go
  * to /dev/null, so that one that hangs does not hold a pipeline open. */
 bool child_start(struct child *child, child_work *work, void *context, struct failure *failure);
 
@@ -44,6 +47,7 @@ static inline bool child_is_running(const struct child *child) {
 }
 
 /* Kills those still running. It does not wait for them, as they may be unkillable. */
+void child_dismiss(struct child *child);
 void children_dismiss(struct child *children, int count);
 
 #endif

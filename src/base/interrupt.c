@@ -5,17 +5,20 @@
 #include <unistd.h>
 
 enum {
-    PATIENCE_SECONDS = 10
+    PATIENCE_SECONDS = 10,
+    MOST_GUARDED = 2,
 };
 
 static atomic_int arrived;
-static const char *_Atomic guarded_file;
+static const char *_Atomic guarded_files[MOST_GUARDED];
 
 static void give_up(int number) {
     (void)number;
-    const char *path = guarded_file;
-    if (path)
-        unlink(path);
+    for (int i = 0; i < MOST_GUARDED; i++) {
+        const char *path = guarded_files[i];
+        if (path)
+            unlink(path);
+    }
     interrupt_deliver();
 }
 
@@ -26,8 +29,21 @@ static void note(int number) {
     }
 }
 
+static void replace_guarded(const char *old, const char *new) {
+    for (int i = 0; i < MOST_GUARDED; i++) {
+        if (guarded_files[i] == old) {
+            guarded_files[i] = new;
+            return;
+        }
+    }
+}
+
 void interrupt_guard_file(const char *path) {
-    guarded_file = path;
+    replace_guarded(NULL, path);
+}
+
+void interrupt_release_file(const char *path) {
+    replace_guarded(path, NULL);
 }
 
 static void catch_unless_ignored(int number) {

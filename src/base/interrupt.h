@@ -9,8 +9,9 @@
 
 void interrupt_catch(void);
 
-/* A file to remove if the process has to die that way; NULL for none. */
+/* A file to remove if the process has to die that way. There can be two. */
 void interrupt_guard_file(const char *path);
+void interrupt_release_file(const char *path);
 
 /* The signal that arrived, or 0. */
 int interrupt_signal(void);

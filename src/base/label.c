@@ -52,6 +52,14 @@ struct label label_figure(double value) {
     return value >= 1 ? label_format("%.2f", value) : label_format("%.3g", value);
 }
 
+struct label label_rate(struct rate rate) {
+    if (rate.kind == RATE_OF_PEAK)
+        return label_format("%.1f%% of the peak", 100 * rate.value);
+    return rate.kind == RATE_BYTES
+               ? label_format("%s GB/s", label_figure(rate.value / 1e9).text)
+               : label_format("%s TFLOP/s", label_figure(rate.value / 1e12).text);
+}
+
 struct label label_shape(struct shape shape) {
     return label_format("%" PRId64 "x%" PRId64 "x%" PRId64, shape.x, shape.y, shape.z);
 }

@@ -1,9 +1,9 @@
 #include "base/parallel.h"
 
 #include "base/count.h"
+#include "base/host_cores.h"
 
 #include <pthread.h>
-#include <sched.h>
 #include <stdbool.h>
 
 struct share {
@@ -15,11 +15,16 @@ struct share {
     bool started;
 };
 
+static int workers_allowed;
+
+static void count_workers(void) {
+    workers_allowed = (int)count_clamp(host_cores_usable(""), 1, MAX_WORKERS);
+}
+
 int parallel_workers(void) {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return 1;
-    return (int)count_clamp(CPU_COUNT(&allowed), 1, MAX_WORKERS);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, count_workers);
+    return workers_allowed;
 }
 
 static void *do_share(void *argument) {

@@ -137,6 +137,10 @@ struct option_value argument_value(const struct arguments *arguments,
     return argument->values.items[argument->cursor];
 }
 
+bool argument_is_at_first(const struct arguments *arguments, const struct option_row *row) {
+    return arguments->options[known_position_of(arguments, row)].cursor == 0;
+}
+
 bool arguments_exclude(const struct arguments *arguments, const struct option_row *one,
                        const struct option_row *other, struct failure *failure) {
     if (!argument_given(arguments, one) || !argument_given(arguments, other))

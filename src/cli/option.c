@@ -1,5 +1,6 @@
 #include "cli/option.h"
 
+#include "base/label.h"
 #include "cli/hint.h"
 
 #include <inttypes.h>
@@ -67,6 +68,7 @@ static bool unreadable(const struct option_row *row, const char *string, struct 
         [OPTION_SHAPE] = "whole numbers joined by x, such as 256 or 16x16",
         [OPTION_SECONDS] = "a time above zero, such as 0.5, 200ms or 10m",
         [OPTION_RATE] = "a rate with its unit, such as 2900GB/s, 600TFLOP/s or 85%",
+        [OPTION_NAMED_RATE] = "a test and a rate with its unit, such as h2d=48GB/s or vecadd=85%",
     };
     failure_set(failure, &cause_usage, "cannot read '%s' as a value of --%s", string, row->name);
     return WITH_FIX(failure, "Give %s.", examples[row->kind]);
@@ -82,6 +84,15 @@ static bool parse_sides(const struct option_row *row, const char *string,
     return within_limits(row, value->shape.x, failure) &&
            within_limits(row, value->shape.y, failure) &&
            within_limits(row, value->shape.z, failure);
+}
+
+static bool parse_named_rate(const struct option_row *row, const char *string,
+                             struct option_value *value, struct failure *failure) {
+    const char *equals = strchr(string, '=');
+    if (!equals || !parse_rate(equals + 1, &value->rate))
+        return unreadable(row, string, failure);
+    return parse_choice(row, label_format("%.*s", (int)(equals - string), string).text,
+                        &value->count, failure);
 }
 
 static bool parse_one(const struct option_row *row, const char *string, struct option_value *value,
@@ -102,6 +113,8 @@ static bool parse_one(const struct option_row *row, const char *string, struct o
         return parse_seconds(string, &value->seconds) || unreadable(row, string, failure);
     case OPTION_RATE:
         return parse_rate(string, &value->rate) || unreadable(row, string, failure);
+    case OPTION_NAMED_RATE:
+        return parse_named_rate(row, string, value, failure);
     case OPTION_CHOICE:
         return parse_choice(row, string, &value->count, failure);
     }
@@ -150,7 +163,8 @@ static bool not_past(const struct option_value *value, const struct option_value
 static bool parse_item(const struct option_row *row, char *item, struct option_values *values,
                        struct failure *failure) {
     struct option_value value, last;
-    char *dots = row->kind == OPTION_CHOICE ? NULL : strstr(item, "..");
+    char *dots =
+        row->kind == OPTION_CHOICE || row->kind == OPTION_NAMED_RATE ? NULL : strstr(item, "..");
     if (!dots)
         return parse_one(row, item, &value, failure) && append(row, &value, values, failure);
 
@@ -188,7 +202,8 @@ static bool has_thousands_commas(const char *string) {
 
 bool option_parse(const struct option_row *row, const char *string, struct option_values *values,
                   struct failure *failure) {
-    values->count = 0;
+    if (row->kind != OPTION_NAMED_RATE)
+        values->count = 0;
     if (row->kind != OPTION_TEXT && has_thousands_commas(string)) {
         failure_set(failure, &cause_usage, "--%s %s: commas make lists, not thousands", row->name,
                     string);

@@ -14,6 +14,7 @@ enum option_kind {
     OPTION_SECONDS,
     OPTION_RATE,
     OPTION_CHOICE,
+    OPTION_NAMED_RATE, /* choice=rate; given again, it adds to its list */
 };
 
 struct choice {
@@ -37,7 +38,7 @@ struct option_row {
 
 struct option_value {
     const char *text;   /* OPTION_TEXT */
-    int64_t count;      /* OPTION_COUNT, or the index of an OPTION_CHOICE */
+    int64_t count;      /* OPTION_COUNT, or the index of a choice */
     struct shape shape; /* OPTION_SHAPE, with the number of sides typed in `rank` */
     int rank;
     double seconds;

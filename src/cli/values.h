@@ -3,6 +3,7 @@
 #ifndef CLI_VALUES_H
 #define CLI_VALUES_H
 
+#include "base/rate.h"
 #include "base/shape.h"
 
 /* 1000000, 1_000_000, 1e6, 2^20, 1.5G, 64k, 2KiB, 5MB: a whole number from 0 to 2^62. */
@@ -14,17 +15,6 @@ bool parse_shape(const char *string, const char *separators, struct shape *shape
 
 /* 0.5, 2s, 200ms, 10m, 1h: more than zero. */
 bool parse_seconds(const char *string, double *seconds);
-
-enum rate_kind {
-    RATE_BYTES,
-    RATE_FLOP,
-    RATE_OF_PEAK,
-};
-
-struct rate {
-    enum rate_kind kind;
-    double value; /* bytes or FLOP a second, or a fraction of the peak */
-};
 
 /* 2900GB/s, 600TFLOP/s, 85%. */
 bool parse_rate(const char *string, struct rate *rate);

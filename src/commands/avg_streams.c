@@ -1,16 +1,10 @@
 #include "commands/sweep.h"
-#include "workloads/average.h"
+#include "workloads/average/average.h"
 
 #include <inttypes.h>
 
 static struct choice pipelines(int index) {
     return kernel_choice(&average_workload, index);
-}
-
-static struct choice memories(int index) {
-    static const char *const names[] = {
-        [MEMORY_PINNED] = "pinned", [MEMORY_PAGEABLE] = "pageable", NULL};
-    return choice_named(names, index);
 }
 
 static const struct option_row size_option = {
@@ -55,18 +49,19 @@ static const struct option_row memory_option = {
     .kind = OPTION_CHOICE,
     .placeholder = "KIND",
     .list = true,
-    .choice = memories,
+    .choice = memory_choice,
     .help = "the host's memory, which for files is pageable",
     .default_text = "pinned",
 };
-static const struct option_row *const options[] = {&size_option,  &pipeline_option, &streams_option,
-                                                   &chunk_option, &memory_option,   NULL};
+static const struct option_row *const options[] = {
+    &size_option,   &pipeline_option, &streams_option, &chunk_option,
+    &memory_option, &timeline_option, &trace_option,   NULL};
 
 struct row {
     struct timed_row timed;
     const char *pipeline, *memory;
     int64_t size, streams, chunk;
-    double speedup, floor_s;
+    double speedup, floor_s, floor_fraction;
 };
 
 static const struct column columns[] = {
@@ -74,12 +69,15 @@ static const struct column columns[] = {
     {MEMBER(struct row, memory), .help = "pinned or pageable"},
     {MEMBER(struct row, size), .unit = UNIT_ELEMENTS, .help = "elements in each array"},
     {MEMBER(struct row, streams), .help = "streams used"},
-    {MEMBER(struct row, chunk), .unit = UNIT_ELEMENTS, .help = "elements in a chunk"},
+    {MEMBER(struct row, chunk), .unit = UNIT_ELEMENTS, .help = "elements in the largest chunk"},
     {MEMBER_AS("bytes_per_s", struct row, timed.rate), .unit = UNIT_BYTES_PER_S,
      .help = "12 bytes an element, over the median time"},
     {MEMBER(struct row, speedup), .unit = UNIT_RATIO, .help = "serial's time over this row's"},
     {MEMBER(struct row, floor_s), .unit = UNIT_SECONDS,
-     .help = "the fastest that the same bytes were copied both ways at once, with no kernel"},
+     .help = "the fastest that as many bytes were copied both ways at once, from pinned memory and "
+             "with no kernel"},
+    {MEMBER(struct row, floor_fraction), .unit = UNIT_FRACTION, .added = true,
+     .help = "floor_s over the median time"},
     {0},
 };
 
@@ -92,9 +90,10 @@ static const struct table_column view[] = {
     {.key = "floor_s", .heading = "floor", .role = TABLE_DETAIL},
     {.key = "median_s", .heading = "time"},
     {.key = "noise", .heading = "noise", .role = TABLE_EXTRA},
-    {.key = "bytes_per_s", .heading = "GB/s"},
+    {.key = "bytes_per_s", .heading = "GB/s", .role = TABLE_EXTRA},
     {.key = "bytes_per_s", .role = TABLE_BAR},
-    {.key = "speedup", .heading = "speedup", .role = TABLE_EXTRA},
+    {.key = "speedup", .heading = "speedup"},
+    {.key = "floor_fraction", .heading = "of floor"},
     {.key = "status", .heading = "check"},
     {0},
 };
@@ -105,8 +104,7 @@ static bool match_files(struct files *files, bool converted, struct failure *fai
         return false;
     files->type = TYPE_I32;
     files->result.type = npy_type_for(TYPE_I32);
-    return files_fit(files, TYPE_I32, NULL, failure) ||
-           WITH_FIX(failure, "avg-streams takes whole numbers from -2147483648 to 2147483647.");
+    return files_fit(files, TYPE_I32, NULL, failure);
 }
 
 static struct label read_problem(const struct arguments *arguments,
@@ -115,7 +113,7 @@ static struct label read_problem(const struct arguments *arguments,
     int64_t count = argument_value(arguments, &size_option).count;
     size_vectors(files, count ? count : (facts->is_gpu ? 20 : 2) * MIB, problem);
     problem->host_memory = (enum resource)argument_value(arguments, &memory_option).count;
-    return label_format("%s/%" PRId64, memories(problem->host_memory).name, problem->count);
+    return label_format("%s/%" PRId64, memory_name(problem->host_memory), problem->count);
 }
 
 static struct request read_request(const struct arguments *arguments) {
@@ -127,7 +125,7 @@ static void describe(struct contender *contender, struct timed_row *timed, struc
     struct row *row = (struct row *)timed;
     const struct trial *trial = contender->trial;
     row->pipeline = contender->kernel ? contender->kernel->name : NULL;
-    row->memory = memories(trial->problem.host_memory).name;
+    row->memory = memory_name(trial->problem.host_memory);
     row->size = trial->problem.count;
     if (contender->plan.streams > 0) {
         row->streams = contender->plan.streams;
@@ -136,6 +134,9 @@ static void describe(struct contender *contender, struct timed_row *timed, struc
     row->speedup = average_serial_seconds(trial) / timed->median_s;
     if (!isnan(timed->median_s))
         row->floor_s = average_floor_seconds(trial);
+    row->floor_fraction = row->floor_s / timed->median_s;
+    if (row->floor_fraction > 1.02)
+        timed->note = "faster than the floor, which is that of the copy engines";
     if (contender->plan.streams > 1 && trial->device->facts.copy_engines == 0)
         report_warn(report, "this GPU cannot overlap copies and kernels, so streams gain nothing");
 }
@@ -148,6 +149,7 @@ static const struct timed_command timed = {
     .kernel_option = &pipeline_option,
     .problem_options = (const struct option_row *const[]){&memory_option, &size_option, NULL},
     .settings = {{&streams_option, SETTING_STREAMS}, {&chunk_option, SETTING_CHUNK}},
+    .streams_files = true,
     .match_files = match_files,
     .read_problem = read_problem,
     .read_request = read_request,
@@ -174,8 +176,9 @@ const struct command avg_streams_command = {
     .takes_files = true,
     .examples =
         (const char *const[]){"avg-streams --streams 1,2,4", "avg-streams --memory pinned,pageable",
-                              "avg-streams --chunk 64K..4M", "avg-streams A.npy B.npy -o C.npy",
-                              NULL},
+                              "avg-streams --chunk 64K..4M",
+                              "avg-streams --pipeline serial,streams --timeline",
+                              "avg-streams A.npy B.npy -o C.npy", NULL},
     .options = {options, timing_options, data_options},
     .columns = {timed_columns, columns},
     .row_bytes = sizeof(struct row),

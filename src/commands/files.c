@@ -1,12 +1,29 @@
 #include "commands/files.h"
 
+#include "commands/timed.h"
 #include "data/convert.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool files_load(const struct arguments *arguments, struct files *files, struct failure *failure) {
+static bool can_stream(const struct array *array, enum file_reading reading) {
+    return reading != READ_WHOLE && array->count > FILE_WINDOW_ELEMENTS && !array->elements &&
+           (reading == READ_ONCE || !array->is_pipe);
+}
+
+/* Standard input or a named pipe may be fed by what feeds the first input, once that is through.
+ * The pipes of a shell's <(...) each have their own writer. */
+static bool may_follow_the_first(const struct array *first, const char *path) {
+    struct stat status;
+    if (strcmp(path, "-") == 0)
+        return first->is_pipe || strcmp(first->path, "standard input") == 0;
+    return first->is_pipe && strncmp(path, "/dev/fd/", strlen("/dev/fd/")) != 0 &&
+           stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+bool files_load(const struct arguments *arguments, enum file_reading reading, struct files *files,
+                struct failure *failure) {
     if (arguments->operand_count == 0)
         return true;
     if (arguments->operand_count != 2) {
@@ -16,11 +33,22 @@ bool files_load(const struct arguments *arguments, struct files *files, struct f
         return WITH_FIX(failure, "Write A.npy B.npy -o C.npy; or for generated data, --size N.");
     }
     files->given = true;
-    return array_load(arguments->operands[0], &files->a, failure) &&
-           array_load(arguments->operands[1], &files->b, failure);
+    struct array *a = &files->a, *b = &files->b;
+    if (!array_open(arguments->operands[0], a, failure))
+        return false;
+    const bool waits = can_stream(a, reading) && !may_follow_the_first(a, arguments->operands[1]);
+    if ((!waits && !array_load(a, failure)) || !array_open(arguments->operands[1], b, failure))
+        return false;
+    files->streamed = waits && can_stream(b, reading) &&
+                      a->header.fortran_order == b->header.fortran_order &&
+                      !(a->header.fortran_order && argument_given(arguments, &show_option));
+    /* Elementwise work is about to refuse these, so they are not worth reading. */
+    files->streamed |= reading != READ_WHOLE && a->count != b->count;
+    return files->streamed || (array_load(a, failure) && array_load(b, failure));
 }
 
-bool files_open_output(struct files *files, const char *path, struct failure *failure) {
+bool files_open_output(struct files *files, struct sink *sink, const char *option, const char *path,
+                       struct failure *failure) {
     struct stat existing, standard_output;
     bool exists = stat(path, &existing) == 0;
     bool is_report =
@@ -28,25 +56,31 @@ bool files_open_output(struct files *files, const char *path, struct failure *fa
         existing.st_dev == standard_output.st_dev && existing.st_ino == standard_output.st_ino;
     if (is_report || strcmp(path, "-") == 0) {
         failure_set(failure, &cause_usage,
-                    "-o cannot write to standard output, where the report goes");
+                    "%s cannot write to standard output, where the report goes", option);
         return WITH_FIX(failure, "Give it a file name, or a named pipe.");
     }
     const struct array *const inputs[] = {&files->a, &files->b};
     for (int i = 0; files->given && i < LENGTH_OF(inputs); i++) {
         if (exists && existing.st_dev == inputs[i]->file_system &&
             existing.st_ino == inputs[i]->inode) {
-            failure_set(failure, &cause_usage, "-o %s would replace the input %s", path,
+            failure_set(failure, &cause_usage, "%s %s would replace the input %s", option, path,
                         inputs[i]->path);
             return WITH_FIX(failure, "Save the result under another name.");
         }
     }
-    return sink_open(&files->output, path, failure);
+    if (!sink_open(sink, option, path, failure))
+        return false;
+    if (!sinks_collide(&files->output, &files->trace))
+        return true;
+    failure_set(failure, &cause_usage, "-o and --trace both name %s", path);
+    return WITH_FIX(failure, "Give each a file of its own.");
 }
 
 void files_close(struct files *files) {
     array_free(&files->a);
     array_free(&files->b);
     sink_close(&files->output);
+    sink_close(&files->trace);
 }
 
 bool files_match_shapes(struct files *files, struct failure *failure) {
@@ -57,33 +91,41 @@ bool files_match_shapes(struct files *files, struct failure *failure) {
         return WITH_FIX(failure, "Give two arrays of the same shape; cudakit does not broadcast.");
     }
     files->result = *a;
+    files->result.fortran_order = false;
     return true;
 }
 
-static bool misfit(const struct array *array, int64_t position, enum element_type type,
+static bool misfit(const struct array *array, int64_t position, enum element_type type, bool rounds,
                    struct failure *failure) {
     failure_set(failure, &cause_bad_input,
                 "%s: element %" PRId64 " is %.20Lg, which does not fit in %s", array->path,
-                position, array_value(array, position), dtypes[type].name);
+                array->first + position, array_value(array, position), dtypes[type].name);
+    if (!rounds)
+        return WITH_FIX(failure,
+                        "This command takes whole numbers from -2147483648 to 2147483647.");
     return WITH_FIX(failure, "Scale or round the data, or use a --dtype that holds it.");
+}
+
+bool array_fits(const struct array *array, enum element_type type, struct report *report,
+                struct failure *failure) {
+    if (is_held_alike(array, type))
+        return true;
+    struct survey survey = array_survey(array, type);
+    if (survey.first_misfit >= 0)
+        return misfit(array, survey.first_misfit, type, report != NULL, failure);
+    if (survey.rounded > 0 && !report)
+        return misfit(array, survey.first_rounded, type, false, failure);
+    if (survey.rounded > 0)
+        report_warn(report,
+                    "converting %s from %s to %s rounded %" PRId64 " of its %" PRId64
+                    " values, by up to %.3g%%",
+                    array->path, npy_type_name(array->header.type).text, dtypes[type].name,
+                    survey.rounded, array->count, 100 * survey.largest_change);
+    return true;
 }
 
 bool files_fit(const struct files *files, enum element_type type, struct report *report,
                struct failure *failure) {
-    const struct array *const inputs[] = {&files->a, &files->b};
-    for (int i = 0; i < LENGTH_OF(inputs); i++) {
-        const struct array *array = inputs[i];
-        struct survey survey = array_survey(array, type);
-        if (survey.first_misfit >= 0)
-            return misfit(array, survey.first_misfit, type, failure);
-        if (survey.rounded > 0 && !report)
-            return misfit(array, survey.first_rounded, type, failure);
-        if (survey.rounded > 0)
-            report_warn(report,
-                        "converting %s from %s to %s rounded %" PRId64 " of its %" PRId64
-                        " values, by up to %.3g%%",
-                        array->path, npy_type_name(array->header.type).text, dtypes[type].name,
-                        survey.rounded, array->count, 100 * survey.largest_change);
-    }
-    return true;
+    return files->streamed || (array_fits(&files->a, type, report, failure) &&
+                               array_fits(&files->b, type, report, failure));
 }

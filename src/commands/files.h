@@ -6,21 +6,32 @@
 #include "data/array.h"
 #include "data/sink.h"
 
+#define FILE_WINDOW_ELEMENTS (8 * MIB)
+
 struct files {
     bool given; /* the two inputs */
     struct array a, b;
-    struct sink output;
+    bool streamed; /* the inputs stay in their files, and are read in windows */
+    struct sink output, trace;
 
     /* Set by the command. */
     enum element_type type;   /* in which to compute, unless --dtype says otherwise */
     struct npy_header result; /* its shape, and the type in which to save it */
 };
 
-/* Loads the inputs, if the command line names any. Close *files whether or not this succeeds. */
-bool files_load(const struct arguments *arguments, struct files *files, struct failure *failure);
+enum file_reading {
+    READ_WHOLE,
+    READ_ONCE,       /* large inputs stay in their files, if these have the same order */
+    READ_REPEATEDLY, /* likewise, unless they are pipes */
+};
 
-/* Refuses to replace an input. */
-bool files_open_output(struct files *files, const char *path, struct failure *failure);
+/* Opens the inputs, if the command line names any. Close *files whether or not this succeeds. */
+bool files_load(const struct arguments *arguments, enum file_reading reading, struct files *files,
+                struct failure *failure);
+
+/* Opens one of the files' sinks for `option`. Refuses to replace an input, or the other sink. */
+bool files_open_output(struct files *files, struct sink *sink, const char *option, const char *path,
+                       struct failure *failure);
 
 void files_close(struct files *files);
 
@@ -29,6 +40,10 @@ bool files_match_shapes(struct files *files, struct failure *failure);
 
 /* Fails if a value is out of the type's range. One that is rounded is a warning in `report`, or if
  * that is NULL, a failure too. */
+bool array_fits(const struct array *array, enum element_type type, struct report *report,
+                struct failure *failure);
+
+/* The same for both inputs, unless they are streamed. */
 bool files_fit(const struct files *files, enum element_type type, struct report *report,
                struct failure *failure);
 

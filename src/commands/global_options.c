@@ -19,7 +19,7 @@ const struct option_row device_option = {
     .placeholder = "DEVICE",
     .help =
         "an index, a UUID or its start, a PCI address, or cpu (default $CUDAKIT_DEVICE, else 0; "
-        "info takes every GPU)",
+        "info and check take every GPU)",
 };
 static const struct option_row format_option = {
     .name = "format",

@@ -109,7 +109,7 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
     }
     struct device device;
     if (!geometry_is_listable(geometry, failure) ||
-        !open_chosen_device(arguments, report, &device, failure))
+        !open_chosen_device(arguments, false, report, &device, failure))
         return false;
     report->grid = geometry.grid;
     report->block = geometry.block;

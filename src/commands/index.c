@@ -111,7 +111,7 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
                     "an array of %s has more than the limit of %" PRId64 " elements",
                     label_short_shape(size).text, MOST_LISTED_THREADS);
     struct device device;
-    if (!open_chosen_device(arguments, report, &device, failure))
+    if (!open_chosen_device(arguments, false, report, &device, failure))
         return false;
     report->grid = geometry.grid;
     report->block = geometry.block;

@@ -76,17 +76,8 @@ static const struct column columns[] = {
     {0},
 };
 
-static const struct cause cause_missing_gpu = {"missing-gpu", EXIT_WRONG};
-
-/* An upload, a launch whose grid overhangs the array, and a download, all checked. */
-static bool run_test_kernel(const struct device *device, struct failure *failure) {
-    struct shape size = {61, 13, 1}, block = {16, 4, 1};
-    struct geometry geometry = {.grid = shape_cover(size, block), .block = block};
-    struct scope scope = {.device = device};
-    const struct index_record *records = index_run(&scope, geometry, size, failure);
-    bool passed = records && index_check(records, geometry, size, failure);
-    scope_close(&scope);
-    return passed;
+static bool try_a_kernel(const struct exercise *exercise, struct failure *failure) {
+    return run_first_kernel(exercise->device, failure);
 }
 
 static void summarise_health(struct info_row *row, struct report *report) {
@@ -108,7 +99,7 @@ static void summarise_health(struct info_row *row, struct report *report) {
             "GPU %" PRId64
             " has had uncorrected memory errors; reset it, and have it replaced if they return",
             row->facts.index);
-    if (health->slowed_by_fault)
+    if (health->throttle_bits & THROTTLE_FAULTS)
         report_warn(report,
                     "GPU %" PRId64 " is slowed (%s); check its cooling and its power supply",
                     row->facts.index, health->throttle_reasons);
@@ -141,16 +132,6 @@ static struct info_row *add_row(const struct attempt *attempt, struct card_healt
     return row;
 }
 
-/* The cause of an attempt that did not get through, as a clause. */
-static struct failure verdict_on(const struct probe *probe, int index) {
-    struct failure verdict = probe->gpus[index].failure;
-    struct findings findings = {
-        .attempt = &probe->gpus[index], .machine = &probe->evidence, .nvml = &probe->nvml};
-    if (verdict.cause != &cause_wrong_result)
-        diagnose(&findings, &verdict);
-    return verdict;
-}
-
 static void count_gpus(const struct probe *probe, struct report *report) {
     const struct evidence *machine = &probe->evidence;
     bool on_bus = machine->bus_is_visible && !machine->wsl && !machine->jetson;
@@ -159,26 +140,6 @@ static void count_gpus(const struct probe *probe, struct report *report) {
                                .bus = on_bus ? machine->bus_gpu_count : COUNT_UNKNOWN,
                                .driver = probe->nvml.count,
                                .cuda = probe->count};
-    if (probe->nvml_hung && probe->count > 0)
-        report_warn(report,
-                    "NVML did not answer in time, so power, temperature and errors are unknown");
-}
-
-/* Seeing fewer GPUs than the bus has is normal wherever something hands them out. */
-static bool no_gpu_is_missing(const struct probe *probe, struct failure *failure) {
-    const struct evidence *machine = &probe->evidence;
-    bool rationed = machine->visible_devices || machine->container || machine->slurm_job ||
-                    machine->denial.node[0];
-    for (int i = 0; i < probe->nvml.count; i++)
-        rationed |= probe->nvml.cards[i].mig_enabled == 1;
-    int held = evidence_held_by(machine, "nvidia");
-    if (rationed || probe->selector || held <= probe->count)
-        return true;
-    failure_set(failure, &cause_missing_gpu,
-                "NVIDIA's driver holds %d GPUs on the bus, and CUDA sees only %d", held,
-                probe->count);
-    return WITH_FIX(failure, "Look for NVRM and Xid lines in 'sudo dmesg'. A GPU that has dropped "
-                             "out needs a reboot, or repair.");
 }
 
 static bool does_not_work(const struct failure *verdict, struct failure *failure) {
@@ -200,7 +161,7 @@ static bool report_gpus(const struct probe *probe, struct report *report, struct
             working++;
             continue;
         }
-        struct failure verdict = verdict_on(probe, index);
+        struct failure verdict = probe_verdict(probe, index);
         bool wrong = verdict.cause == &cause_wrong_result;
         row->status = wrong ? "failed" : "error";
         row->cause = verdict.cause->word;
@@ -216,9 +177,9 @@ static bool report_gpus(const struct probe *probe, struct report *report, struct
     if (report->row_count == 1)
         report_device(report, &((const struct info_row *)report_row(report, 0))->facts);
     if (first_broken < 0 && probe->count > 0)
-        return no_gpu_is_missing(probe, failure);
+        return probe_misses_no_gpu(probe, failure);
 
-    struct failure verdict = verdict_on(probe, (int)count_max(first_broken, 0));
+    struct failure verdict = probe_verdict(probe, (int)count_max(first_broken, 0));
     if (working == 0)
         return does_not_work(&verdict, failure);
     /* Beside usable GPUs, the same cause has another exit status. */
@@ -227,26 +188,13 @@ static bool report_gpus(const struct probe *probe, struct report *report, struct
     return WITH_FIX(failure, "%s", verdict.fix);
 }
 
-static bool report_probe(const struct probe *probe, struct report *report,
-                         struct failure *failure) {
-    report_software(report, &(struct findings){.attempt = probe->gpus,
-                                               .machine = &probe->evidence,
-                                               .nvml = &probe->nvml});
-    count_gpus(probe, report);
-    int matches = 0;
-    for (int index = 0; index < probe->count; index++)
-        matches += probe_selects(probe, index);
-    return !probe->selector || probe->count == 0 ||
-           selector_is_unique(probe->selector, matches, probe->count, failure);
-}
-
 static bool report_cpu(struct report *report, struct failure *failure) {
     struct device device;
     cpu_open(&device);
     struct attempt attempt = {.facts = device.facts};
     report_device(report, &device.facts);
     return device_free_memory(&device, &attempt.free_bytes, failure) &&
-           run_test_kernel(&device, failure) &&
+           run_first_kernel(&device, failure) &&
            add_row(&attempt, health_unknown(), report, failure);
 }
 
@@ -267,8 +215,11 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
         return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
     probe->selector = chosen ? &selector : NULL;
     probe->timeout = argument_value(arguments, &timeout_option).seconds;
-    probe->exercise = run_test_kernel;
-    bool passed = probe_machine(probe, failure) && report_probe(probe, report, failure);
+    probe->exercise = try_a_kernel;
+    bool passed = probe_machine(probe, failure);
+    if (passed)
+        count_gpus(probe, report);
+    passed = passed && report_probe(probe, report, failure);
     if (passed) {
         report->draw = draw;
         report->draws_failure = true;

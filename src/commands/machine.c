@@ -33,6 +33,20 @@ void report_software(struct report *report, const struct findings *findings) {
                 cuda_version(gpu_runtime_version()).text);
 }
 
+bool report_probe(const struct probe *probe, struct report *report, struct failure *failure) {
+    report_software(report, &(struct findings){.attempt = probe->gpus,
+                                               .machine = &probe->evidence,
+                                               .nvml = &probe->nvml});
+    if (probe->nvml_hung && probe->count > 0)
+        report_warn(report,
+                    "NVML did not answer in time, so power, temperature and errors are unknown");
+    int matches = 0;
+    for (int index = 0; index < probe->count; index++)
+        matches += probe_selects(probe, index);
+    return !probe->selector || probe->count == 0 ||
+           selector_is_unique(probe->selector, matches, probe->count, failure);
+}
+
 static void report_bus(struct report *report, const struct evidence *machine) {
     const struct bus_gpu *first = &machine->bus_gpus[0];
     if (machine->bus_gpu_count == 0) {
@@ -125,8 +139,8 @@ static bool can_load_kernels(const struct device *device, struct attempt *attemp
            attempt_note_failure(attempt);
 }
 
-static bool open_gpu(const struct selector *selector, struct report *report, struct device *device,
-                     struct failure *failure) {
+static bool open_gpu(const struct selector *selector, bool is_timed, struct report *report,
+                     struct device *device, struct failure *failure) {
     struct attempt attempt = attempt_begin(0);
     struct evidence machine;
     struct nvml_census nvml = {.count = -1};
@@ -135,6 +149,8 @@ static bool open_gpu(const struct selector *selector, struct report *report, str
     attempt_load(&attempt);
     bool started = attempt_start(&attempt),
          chosen = started && choose_gpu(selector, &attempt, failure);
+    if (chosen && is_timed)
+        nvml_start();
     bool opened = chosen && attempt_describe(&attempt) && attempt_open(&attempt, device) &&
                   can_load_kernels(device, &attempt);
     evidence_gather("", &machine);
@@ -154,7 +170,7 @@ static bool open_gpu(const struct selector *selector, struct report *report, str
                     verdict.fix);
 }
 
-bool open_chosen_device(const struct arguments *arguments, struct report *report,
+bool open_chosen_device(const struct arguments *arguments, bool is_timed, struct report *report,
                         struct device *device, struct failure *failure) {
     const char *text = argument_value(arguments, &device_option).text, *origin = "--device";
     if (!text) {
@@ -166,7 +182,7 @@ bool open_chosen_device(const struct arguments *arguments, struct report *report
         return false;
     if (selector.kind == SELECT_CPU)
         cpu_open(device);
-    else if (!open_gpu(&selector, report, device, failure))
+    else if (!open_gpu(&selector, is_timed, report, device, failure))
         return false;
     report_device(report, &device->facts);
     return true;

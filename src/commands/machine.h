@@ -3,15 +3,19 @@
 #define COMMANDS_MACHINE_H
 
 #include "commands/command.h"
+#include "diagnose/probe.h"
 #include "diagnose/rules.h"
 
 /* Opens the device of --device, of $CUDAKIT_DEVICE, or GPU 0, and names it in the report. If there
- * is no usable GPU, the failure is the diagnosis. */
-bool open_chosen_device(const struct arguments *arguments, struct report *report,
+ * is no usable GPU, the failure is the diagnosis. For timed work it starts NVML too. */
+bool open_chosen_device(const struct arguments *arguments, bool is_timed, struct report *report,
                         struct device *device, struct failure *failure);
 
 void report_device(struct report *report, const struct device_facts *facts);
 void report_software(struct report *report, const struct findings *findings);
+
+/* Notes the versions that a probe found. Fails if its selector names no GPU, or several. */
+bool report_probe(const struct probe *probe, struct report *report, struct failure *failure);
 
 /* Lists what a diagnosis rests on. */
 void report_evidence(struct report *report, const struct findings *findings);

@@ -5,6 +5,35 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define MOST_NOISE 0.05
+#define LEAST_OF_CLOCK 0.6 /* a card at its power cap keeps about three quarters */
+
+/* For a figure from a GPU that is right, but may not be the card's own. */
+static void warn_of_doubts(const struct contender *contender, struct report *report) {
+    const struct trial *trial = contender->trial;
+    const struct device_facts *facts = &trial->device->facts;
+    const struct timing *timing = &contender->timing;
+    const struct card_health *health = &trial->health;
+    if (health->other_processes > 0 && !facts->is_mig)
+        report_warn(report, "another process is using this GPU, so these figures may be low; find "
+                            "it with nvidia-smi, or choose another --device");
+    if (timing->seconds.noise > MOST_NOISE && timing->runs >= 5)
+        report_warn(report,
+                    "the times of some rows vary by over %.0f%%; use a longer --time or a larger "
+                    "--size, on an idle machine",
+                    100 * MOST_NOISE);
+    if (health->throttle_bits & THROTTLE_FAULTS)
+        report_warn(report,
+                    "the GPU was slowed (%s), so these figures are low; check its cooling and its "
+                    "power supply",
+                    health->throttle_reasons);
+    else if (timing->clock_hz < LEAST_OF_CLOCK * (double)facts->clock_hz)
+        report_warn(report,
+                    "the GPU's clock fell below %.0f%% of its highest; see whether its power limit "
+                    "or its clocks are set low, with 'nvidia-smi -q -d CLOCK,POWER'",
+                    100 * LEAST_OF_CLOCK);
+}
+
 void outcome_measure(const struct contender *contender, struct timed_row *row,
                      struct report *report) {
     const struct trial *trial = contender->trial;
@@ -32,13 +61,8 @@ void outcome_measure(const struct contender *contender, struct timed_row *row,
     if (contender->plan.warning)
         report_warn(report, "%s", contender->plan.warning);
     row->note = contender->plan.note;
-}
-
-static struct label rate_label(enum rate_kind kind, double value) {
-    if (kind == RATE_OF_PEAK)
-        return label_format("%.1f%% of the peak", 100 * value);
-    return kind == RATE_BYTES ? label_format("%s GB/s", label_figure(value / 1e9).text)
-                              : label_format("%s TFLOP/s", label_figure(value / 1e12).text);
+    if (trial->device->facts.is_gpu)
+        warn_of_doubts(contender, report);
 }
 
 static void hold_to_floor(const struct rate *floor, const struct timed_row *row,
@@ -52,8 +76,7 @@ static void hold_to_floor(const struct rate *floor, const struct timed_row *row,
         failure_set_fix(failure, "Give --min a rate with its unit.");
     } else if (value < floor->value) {
         failure_set(failure, &cause_too_slow, "%s is below the floor of %s",
-                    rate_label(floor->kind, value).text,
-                    rate_label(floor->kind, floor->value).text);
+                    label_rate((struct rate){floor->kind, value}).text, label_rate(*floor).text);
     }
 }
 
@@ -81,6 +104,43 @@ void outcome_judge(const struct contender *contender, bool offered, const struct
     failure_set(&named, failure.cause, "%s: %s", row->id, failure.message);
     failure_set_fix(&named, "%s", failure.fix);
     failure_keep_gravest(&report->failure, &named);
+}
+
+void warn_if_in_l2(const struct trial *trial, int64_t bytes, struct report *report) {
+    const int64_t enough = 2 * trial->device->facts.l2_bytes;
+    if (bytes < enough && !trial->schedule.cold && !trial->problem.a.array)
+        report_warn(report,
+                    "arrays under %s in all stay largely in L2, so their rate is not the memory's; "
+                    "use a larger --size, or --cache cold",
+                    label_bytes(enough).text);
+}
+
+static double longest_trace(const struct trial *trial) {
+    double longest = 0;
+    for (int i = 0; i < trial->contender_count; i++) {
+        const struct contender *contender = &trial->contenders[i];
+        for (int span = 0; contender_is_in(contender) && contender->trace &&
+                           span < tracer_count(contender->trace);
+             span++)
+            longest = fmax(longest, contender->trace->spans[span].end_s);
+    }
+    return longest;
+}
+
+bool outcome_trace(const struct contender *contender, struct report *report,
+                   struct failure *failure) {
+    const struct tracer *trace = contender->trace;
+    if (!trace || !contender_is_in(contender))
+        return true;
+    if (trace->steps > trace->capacity)
+        report_warn(
+            report,
+            "a timeline holds only the first %d steps; use a larger --chunk or a smaller --size",
+            trace->capacity);
+    if (contender->trial->feed)
+        report_warn(report, "these files are read in windows, and a timeline is of the first");
+    return report_add_timeline(report, trace->spans, tracer_count(trace),
+                               longest_trace(contender->trial), failure);
 }
 
 bool outcome_show(const struct trial *trial, struct npy_type saved_as, struct report *report,

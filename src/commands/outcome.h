@@ -13,6 +13,13 @@ void outcome_measure(const struct contender *contender, struct timed_row *row,
 void outcome_judge(const struct contender *contender, bool offered, const struct rate *floor,
                    struct timed_row *row, struct report *report);
 
+/* For a trial on generated data that touches so many bytes of the device's memory. */
+void warn_if_in_l2(const struct trial *trial, int64_t bytes, struct report *report);
+
+/* Gives the report's last row the timeline of a contender that passed and has a trace. */
+bool outcome_trace(const struct contender *contender, struct report *report,
+                   struct failure *failure);
+
 /* Copies the trial's preview into the report, as they would be saved in `saved_as`. */
 bool outcome_show(const struct trial *trial, struct npy_type saved_as, struct report *report,
                   struct failure *failure);

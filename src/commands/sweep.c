@@ -1,8 +1,9 @@
 #include "commands/sweep.h"
 
 #include "commands/machine.h"
-#include "commands/outcome.h"
+#include "commands/streaming.h"
 #include "report/progress_bar.h"
+#include "report/timeline.h"
 #include "workloads/trial.h"
 
 #include <inttypes.h>
@@ -33,7 +34,7 @@ struct sweep {
 void size_vectors(struct files *files, int64_t count, struct problem *problem) {
     if (!files->given)
         files->result = (struct npy_header){.rank = 1, .sides = {count}};
-    problem->count = problem->a.count = problem->b.count = npy_count(&files->result);
+    problem_resize(problem, npy_count(&files->result));
 }
 
 static bool given(const struct sweep *sweep, const struct option_row *option) {
@@ -46,6 +47,11 @@ static int64_t current_kernel(const struct sweep *sweep) {
 
 static bool asks_for_all(const struct sweep *sweep) {
     return current_kernel(sweep) > kernel_count(sweep->command->workload->kernels);
+}
+
+static struct request current_request(const struct sweep *sweep) {
+    return sweep->command->read_request ? sweep->command->read_request(sweep->arguments)
+                                        : (struct request){0};
 }
 
 static enum element_type current_type(const struct sweep *sweep) {
@@ -70,7 +76,7 @@ static bool check_rows(struct sweep *sweep, struct failure *failure) {
         return WITH_FIX(failure, "Use shorter lists, or several runs.");
     }
     do {
-        struct request request = command->read_request(sweep->arguments);
+        struct request request = current_request(sweep);
         if (!block_within_limits(&limits, request.block, failure) ||
             !grid_within_limits(&limits, request.grid, failure))
             return false;
@@ -99,6 +105,10 @@ static bool check_options(struct sweep *sweep, struct failure *failure) {
     }
     if (given(sweep, &show_option) && chosen_format(sweep->arguments) == FORMAT_CSV)
         report_warn(sweep->report, "CSV has no place for the values of --show; use --json or -o");
+    if (given(sweep, &timeline_option) && chosen_format(sweep->arguments) != FORMAT_TABLE) {
+        failure_set(failure, &cause_usage, "--timeline is a picture, and goes only with a table");
+        return WITH_FIX(failure, "Use --trace FILE beside --json or --csv.");
+    }
     enum rate_kind kind = argument_value(sweep->arguments, &min_option).rate.kind;
     if (given(sweep, &min_option) && kind != RATE_OF_PEAK && kind != command->rate_kind) {
         failure_set(failure, &cause_usage, "--min is in a unit that %s does not measure",
@@ -112,7 +122,9 @@ static bool check_options(struct sweep *sweep, struct failure *failure) {
 static bool check_files(struct sweep *sweep, struct failure *failure) {
     const struct option_row *const dtype_list[] = {sweep->command->dtype_option, NULL};
     bool converted = given(sweep, dtype_list[0]);
-    if (!files_load(sweep->arguments, &sweep->files, failure))
+    const enum file_reading in_windows = sweep->problems == 1 ? READ_ONCE : READ_REPEATEDLY;
+    if (!files_load(sweep->arguments, sweep->command->streams_files ? in_windows : READ_WHOLE,
+                    &sweep->files, failure))
         return false;
     if (!sweep->files.given)
         return true;
@@ -131,9 +143,10 @@ static void add_contender(struct sweep *sweep, struct trial *trial, const char *
                           const struct kernel_row *kernel) {
     const struct timed_command *command = sweep->command;
     struct asking *asking = &sweep->askings[trial->contender_count];
-    *asking = (struct asking){.requested =
-                                  command->kernel_option->choice((int)current_kernel(sweep)).name,
-                              .offered = asks_for_all(sweep)};
+    *asking = (struct asking){
+        .requested = command->kernel_option->choice((int)current_kernel(sweep)).name,
+        .offered = asks_for_all(sweep) ||
+                   (command->kernel_is_the_problem && !given(sweep, command->kernel_option))};
     struct label settings = unusual_conditions(sweep->arguments);
     for (const struct setting_option *at = command->settings; at->option; at++) {
         struct option_value value = argument_value(sweep->arguments, at->option);
@@ -152,7 +165,7 @@ static void add_contender(struct sweep *sweep, struct trial *trial, const char *
         }
     }
     struct contender *contender = &trial->contenders[trial->contender_count++];
-    *contender = (struct contender){.request = command->read_request(sweep->arguments)};
+    *contender = (struct contender){.request = current_request(sweep)};
     contender->request.kernel = kernel;
 }
 
@@ -165,7 +178,7 @@ static void add_contenders(struct sweep *sweep, struct trial *trial, const char 
                           choice < kernel_count(kernels) ? &kernels[choice] : NULL);
         for (const struct kernel_row *kernel = kernels; asks_for_all(sweep) && kernel->name;
              kernel++)
-            if (kernel->types & TYPE_BIT(trial->problem.type))
+            if (kernel_takes(kernel, &trial->problem))
                 add_contender(sweep, trial, problem_name, kernel);
     } while (arguments_advance(sweep->arguments, sweep->row_options));
 }
@@ -184,7 +197,8 @@ static bool add_rows(struct sweep *sweep, struct trial *trial, struct failure *f
         const struct cause *cause = contender->failure.cause;
         if (contender->is_yardstick && cause == &cause_wrong_result)
             failure_keep_gravest(&sweep->report->failure, &contender->failure);
-        if (contender->is_yardstick || cause == &cause_interrupted || cause == &cause_usage)
+        if (contender->is_yardstick || cause == &cause_interrupted || cause == &cause_usage ||
+            cause == &cause_bad_input)
             continue;
         struct timed_row *row = report_add_row(sweep->report, failure);
         if (!row)
@@ -195,6 +209,8 @@ static bool add_rows(struct sweep *sweep, struct trial *trial, struct failure *f
         sweep->command->describe(contender, row, sweep->report);
         outcome_judge(contender, sweep->askings[i].offered,
                       given(sweep, &min_option) ? &floor : NULL, row, sweep->report);
+        if (!outcome_trace(contender, sweep->report, failure))
+            return false;
         unsigned taken = contender->kernel ? contender->kernel->settings : 0;
         sweep->settings_taken |= taken;
         if (contender->kernel && !contender->request.kernel) {
@@ -215,9 +231,12 @@ static bool deliver(struct sweep *sweep, const struct trial *trial, struct failu
     if (given(sweep, &show_option) && !sweep->report->values &&
         !outcome_show(trial, files->result.type, sweep->report, failure))
         return false;
-    return !files->output.path ||
-           sink_commit(&files->output, &files->result, result_type(trial->problem.type),
-                       trial->result, failure);
+    if (!files->output.path)
+        return true;
+    return (trial->feed ||
+            sink_write_elements(&files->output, &files->result, result_type(trial->problem.type),
+                                trial->result, trial->problem.count, failure)) &&
+           sink_commit(&files->output, failure);
 }
 
 static bool run_problem(struct sweep *sweep, struct failure *failure) {
@@ -229,7 +248,9 @@ static bool run_problem(struct sweep *sweep, struct failure *failure) {
                           .schedule = chosen_schedule(sweep->arguments, &sweep->device.facts),
                           .progress = &sweep->bar.progress,
                           .contenders = sweep->contenders,
-                          .preview_count = argument_value(sweep->arguments, &show_option).count};
+                          .preview_count = argument_value(sweep->arguments, &show_option).count,
+                          .wants_traces =
+                              given(sweep, &timeline_option) || given(sweep, &trace_option)};
     trial.problem.b.is_b = true;
     if (sweep->files.given) {
         trial.problem.a.array = &sweep->files.a;
@@ -240,9 +261,15 @@ static bool run_problem(struct sweep *sweep, struct failure *failure) {
     add_contenders(sweep, &trial, sweep->bar.caption.text);
     progress_report(trial.progress, 0);
 
-    bool ran = trial_run(&trial, failure);
-    ran = add_rows(sweep, &trial, failure) && ran && deliver(sweep, &trial, failure);
-    trial_close(&trial);
+    struct streaming streaming = {0};
+    bool ran =
+        !sweep->files.streamed || streaming_attach(&streaming, &sweep->files, &trial, failure);
+    if (ran) {
+        ran = trial_run(&trial, failure);
+        ran = add_rows(sweep, &trial, failure) && ran && deliver(sweep, &trial, failure);
+        trial_close(&trial);
+    }
+    streaming_close(&streaming);
     return ran;
 }
 
@@ -254,7 +281,9 @@ static bool run_problems(struct sweep *sweep, struct failure *failure) {
         return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
     sweep->bar.progress.span = 1.0 / (double)sweep->problems;
     do {
-        if (!run_problem(sweep, failure))
+        bool repeats = sweep->command->repeats_a_problem &&
+                       sweep->command->repeats_a_problem(sweep->arguments);
+        if (!repeats && !run_problem(sweep, failure))
             return false;
         sweep->bar.progress.start += sweep->bar.progress.span;
     } while (arguments_advance(sweep->arguments, sweep->command->problem_options));
@@ -268,23 +297,46 @@ static bool run_problems(struct sweep *sweep, struct failure *failure) {
     return FAIL(failure, &cause_unsupported, "none of the kernels can run here");
 }
 
+static bool open_output(struct sweep *sweep, const struct option_row *option, const char *name,
+                        struct sink *sink, struct failure *failure) {
+    const char *path = argument_value(sweep->arguments, option).text;
+    return !path || files_open_output(&sweep->files, sink, name, path, failure);
+}
+
+static bool save_trace(struct sweep *sweep, struct failure *failure) {
+    if (!sweep->files.trace.path || !sweep->report->timelines)
+        return true;
+    struct text text = {0};
+    timelines_write_trace(sweep->report, &text);
+    return sink_write_text(&sweep->files.trace, &text, failure) &&
+           sink_commit(&sweep->files.trace, failure);
+}
+
+static void draw_with_timelines(const struct report *report, struct canvas *canvas) {
+    table_draw(report, canvas);
+    timelines_draw(report, canvas);
+}
+
 bool sweep(const struct timed_command *command, struct arguments *arguments, struct report *report,
            struct failure *failure) {
-    struct sweep sweep = {.command = command,
-                          .arguments = arguments,
-                          .report = report,
-                          .row_options = {command->kernel_option}};
+    struct sweep sweep = {
+        .command = command,
+        .arguments = arguments,
+        .report = report,
+        .row_options = {command->kernel_is_the_problem ? NULL : command->kernel_option}};
     for (int i = 0; i < MOST_SETTINGS; i++)
         sweep.row_options[i + 1] = command->settings[i].option;
-    report->draw = table_draw;
+    report->draw = command->draw ? command->draw : table_draw;
+    if (argument_given(arguments, &timeline_option))
+        report->draw = draw_with_timelines;
     report->drawing = command->view;
     progress_bar_start(&sweep.bar);
 
-    const char *output = argument_value(arguments, &output_option).text;
     bool swept = check_options(&sweep, failure) && check_files(&sweep, failure) &&
-                 (!output || files_open_output(&sweep.files, output, failure)) &&
-                 open_chosen_device(arguments, report, &sweep.device, failure) &&
-                 run_problems(&sweep, failure);
+                 open_output(&sweep, &output_option, "-o", &sweep.files.output, failure) &&
+                 open_output(&sweep, &trace_option, "--trace", &sweep.files.trace, failure) &&
+                 open_chosen_device(arguments, true, report, &sweep.device, failure) &&
+                 run_problems(&sweep, failure) && save_trace(&sweep, failure);
 
     progress_bar_finish(&sweep.bar);
     files_close(&sweep.files);

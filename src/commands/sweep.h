@@ -3,7 +3,7 @@
 #define COMMANDS_SWEEP_H
 
 #include "commands/files.h"
-#include "commands/timed.h"
+#include "commands/outcome.h"
 #include "report/table.h"
 
 enum {
@@ -22,11 +22,17 @@ struct timed_command {
     const struct workload *workload;
     enum rate_kind rate_kind;
     const struct table_column *view;
+    report_drawing *draw; /* NULL for the plain table */
 
     const struct option_row *size_option, *kernel_option;
     const struct option_row *dtype_option; /* NULL if there is one type */
     option_list problem_options;           /* each combination of these is a problem */
     struct setting_option settings[MOST_SETTINGS];
+    bool kernel_is_the_problem; /* its option is among those, so a trial has one contender */
+    bool streams_files;         /* in windows, where they are large */
+
+    /* Whether to pass over the current combination. May be NULL. */
+    bool (*repeats_a_problem)(const struct arguments *arguments);
 
     /* Checks that the files suit each other, and sets their type and result. `converted` says that
      * --dtype overrides that type. */
@@ -37,7 +43,7 @@ struct timed_command {
     struct label (*read_problem)(const struct arguments *arguments,
                                  const struct device_facts *facts, struct files *files,
                                  struct problem *problem);
-    struct request (*read_request)(const struct arguments *arguments);
+    struct request (*read_request)(const struct arguments *arguments); /* NULL with no settings */
 
     /* Fills in the command's own columns. It may warn, and reword the contender's failure. */
     void (*describe)(struct contender *contender, struct timed_row *row, struct report *report);

@@ -89,6 +89,17 @@ const struct option_row output_option = {
 const struct option_row *const data_options[] = {&fill_option, &seed_option, &show_option,
                                                  &output_option, NULL};
 
+const struct option_row timeline_option = {
+    .name = "timeline",
+    .help = "draw each stream's uploads, kernels and downloads on a time axis",
+};
+const struct option_row trace_option = {
+    .name = "trace",
+    .kind = OPTION_TEXT,
+    .placeholder = "FILE",
+    .help = "save them in the Chrome trace format, which Perfetto opens",
+};
+
 #define TIMED(member) MEMBER(struct timed_row, member)
 
 const struct column timed_columns[] = {
@@ -142,6 +153,11 @@ struct label unusual_conditions(const struct arguments *arguments) {
                                       rows[i]->choice(choice).name);
     }
     return conditions;
+}
+
+struct choice memory_choice(int index) {
+    return (struct choice){.name =
+                               index <= MEMORY_PAGEABLE ? memory_name((enum resource)index) : NULL};
 }
 
 struct choice kernel_choice(const struct workload *workload, int index) {

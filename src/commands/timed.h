@@ -6,7 +6,8 @@
 #include "workloads/workload.h"
 
 extern const struct option_row *const timing_options[], *const data_options[];
-extern const struct option_row min_option, seed_option, fill_option, show_option, output_option;
+extern const struct option_row min_option, seed_option, fill_option, show_option, output_option,
+    timeline_option, trace_option;
 
 /* The start of every timed command's row. */
 struct timed_row {
@@ -26,6 +27,9 @@ struct schedule chosen_schedule(const struct arguments *arguments,
 
 /* For the id: "/fill=ramp/cache=cold", leaving out what is as by default. */
 struct label unusual_conditions(const struct arguments *arguments);
+
+/* The choices of --memory. */
+struct choice memory_choice(int index);
 
 /* The choices of --kernel: the table's rows, then best, then all. */
 struct choice kernel_choice(const struct workload *workload, int index);

@@ -42,7 +42,7 @@ void usage_write(const struct command *command, struct text *text) {
     for (int i = 0; i < MAX_LISTS; i++) {
         help_add_options(text, command->options[i]);
         for (option_list row = command->options[i]; row && *row; row++)
-            has_lists |= (*row)->list;
+            has_lists |= (*row)->list && !(*row)->choice;
     }
     if (has_lists) {
         text_add(text, "\n");

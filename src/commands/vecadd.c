@@ -1,6 +1,7 @@
 #include "workloads/vecadd.h"
 
 #include "commands/sweep.h"
+#include "report/canvas.h"
 #include "workloads/operands.h"
 
 #include <inttypes.h>
@@ -175,18 +176,46 @@ static void describe(struct contender *contender, struct timed_row *timed, struc
     row->upload_s = trial->upload_s;
     row->download_s = trial->download_s;
     row->host_s = trial->host_s;
-    if (operands_bytes(&trial->problem) < 2 * facts->l2_bytes && !trial->schedule.cold &&
-        !trial->problem.a.array)
-        report_warn(report,
-                    "arrays under %s in all stay largely in L2, so their rate is not the memory's; "
-                    "use a larger --size, or --cache cold",
-                    label_bytes(2 * facts->l2_bytes).text);
+    warn_if_in_l2(trial, operands_bytes(&trial->problem), report);
+}
+
+static void draw_cost(struct canvas *canvas, const char *name, double seconds, double longest) {
+    text_format(&canvas->text, "%-15s%10s  ", name, label_seconds(seconds).text);
+    canvas_bar(canvas, seconds / longest, 30);
+    text_end_line(&canvas->text);
+}
+
+/* For one addition the copies are nearly all of the job. This shows it for the fastest row, where
+ * all rows do the same job. */
+static void draw(const struct report *report, struct canvas *canvas) {
+    const struct row *best = NULL;
+    table_draw(report, canvas);
+    for (int64_t i = 0; i < report->row_count; i++) {
+        const struct row *row = report_row(report, i), *first = report_row(report, 0);
+        if (row->size != first->size || row->dtype != first->dtype)
+            return;
+        if (row->upload_s > 0 && (!best || row->timed.median_s < best->timed.median_s))
+            best = row;
+    }
+    if (!best)
+        return;
+    const double whole = best->upload_s + best->timed.median_s + best->download_s,
+                 longest = fmax(whole, best->host_s);
+    text_add(&canvas->text, "\n");
+    canvas_write(canvas, INK_BOLD, "From pageable memory and back");
+    text_add(&canvas->text, "\n");
+    draw_cost(canvas, "  upload", best->upload_s, longest);
+    draw_cost(canvas, "  kernel", best->timed.median_s, longest);
+    draw_cost(canvas, "  download", best->download_s, longest);
+    draw_cost(canvas, "whole job", whole, longest);
+    draw_cost(canvas, "one CPU core", best->host_s, longest);
 }
 
 static const struct timed_command timed = {
     .workload = &vecadd_workload,
     .rate_kind = RATE_BYTES,
     .view = view,
+    .draw = draw,
     .size_option = &size_option,
     .kernel_option = &kernel_option,
     .dtype_option = &dtype_option,

@@ -89,47 +89,81 @@ static bool read_header(int descriptor, struct array *array, struct failure *fai
     return parsed;
 }
 
-static bool read_array(int descriptor, struct array *array, struct failure *failure) {
+static int64_t data_bytes(const struct array *array) {
+    return count_times(array->count, array->header.type.bytes);
+}
+
+bool array_open(const char *path, struct array *array, struct failure *failure) {
+    bool standard_input = strcmp(path, "-") == 0;
+    *array = (struct array){.path = standard_input ? "standard input" : path};
+    array->descriptor =
+        standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    array->is_open = array->descriptor >= 0;
     struct stat status;
-    if (fstat(descriptor, &status) != 0)
+    if (!array->is_open || fstat(array->descriptor, &status) != 0)
         return cannot_read(array->path, failure);
     array->file_system = status.st_dev;
     array->inode = status.st_ino;
-    if (!read_header(descriptor, array, failure))
+    array->is_pipe = !S_ISREG(status.st_mode);
+    if (!read_header(array->descriptor, array, failure))
         return false;
 
     array->count = npy_count(&array->header);
-    int64_t bytes = count_times(array->count, array->header.type.bytes);
-    if (bytes == COUNT_HUGE)
+    if (data_bytes(array) == COUNT_HUGE)
         return FAIL(failure, &cause_bad_input, "%s claims the impossible shape %s", array->path,
                     npy_shape_label(&array->header).text);
-    if (S_ISREG(status.st_mode)) {
-        int64_t left = status.st_size - lseek(descriptor, 0, SEEK_CUR);
-        if (left < bytes)
-            return truncated(array->path, "data", left, bytes, failure);
-    }
-    if (!memory_suffices("host", bytes, host_memory_available(), failure))
-        return false;
-    array->elements = malloc((size_t)bytes + 1);
-    if (!array->elements)
-        return FAIL(failure, &cause_out_of_memory, "no memory for the %s of %s",
-                    label_bytes(bytes).text, array->path);
-    return read_part(descriptor, array->path, "data", array->elements, bytes, failure);
+    if (array->is_pipe)
+        return true;
+    array->data_offset = lseek(array->descriptor, 0, SEEK_CUR);
+    int64_t left = status.st_size - array->data_offset;
+    return left >= data_bytes(array) ||
+           truncated(array->path, "data", left, data_bytes(array), failure);
 }
 
-bool array_load(const char *path, struct array *array, struct failure *failure) {
-    bool standard_input = strcmp(path, "-") == 0;
-    *array = (struct array){.path = standard_input ? "standard input" : path};
-    int descriptor = standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return cannot_read(path, failure);
-    bool loaded = read_array(descriptor, array, failure);
-    if (!standard_input)
-        close(descriptor);
-    return loaded;
+static bool allocate(struct array *array, struct failure *failure) {
+    if (!memory_suffices("host", data_bytes(array), host_memory_available(), failure))
+        return false;
+    array->elements = malloc((size_t)count_max(data_bytes(array), 1));
+    return array->elements || FAIL(failure, &cause_out_of_memory, "no memory for the %s of %s",
+                                   label_bytes(data_bytes(array)).text, array->path);
+}
+
+static bool read_data(const struct array *array, int64_t offset, void *to, int64_t bytes,
+                      struct failure *failure) {
+    if (!array->is_pipe && lseek(array->descriptor, array->data_offset + offset, SEEK_SET) < 0)
+        return cannot_read(array->path, failure);
+    int64_t found = file_read(array->descriptor, to, bytes);
+    if (found < 0)
+        return cannot_read(array->path, failure);
+    return found == bytes ||
+           truncated(array->path, "data", offset + found, data_bytes(array), failure);
+}
+
+bool array_load(struct array *array, struct failure *failure) {
+    return array->elements || (allocate(array, failure) &&
+                               read_data(array, 0, array->elements, data_bytes(array), failure));
+}
+
+bool array_read_window(const struct array *array, int64_t first, int64_t count,
+                       struct array *window, struct failure *failure) {
+    const struct npy_header *header = &array->header;
+    *window = (struct array){.path = array->path,
+                             .header = {.type = header->type,
+                                        .big_endian = header->big_endian,
+                                        .rank = 1,
+                                        .sides = {count}},
+                             .count = count,
+                             .elements = window->elements,
+                             .first = first};
+    return (window->elements || allocate(window, failure)) &&
+           read_data(array, first * header->type.bytes, window->elements, data_bytes(window),
+                     failure);
 }
 
 void array_free(struct array *array) {
+    if (array->is_open)
+        close(array->descriptor);
+    array->is_open = false;
     free(array->elements);
     array->elements = NULL;
 }

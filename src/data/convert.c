@@ -47,8 +47,20 @@ static void store(enum element_type type, void *to, int64_t index, long double v
                    type == TYPE_F64 ? (double)value : without_double_rounding(value));
 }
 
+bool is_held_alike(const struct array *array, enum element_type type) {
+    const struct npy_header *header = &array->header;
+    return dtypes[type].is_integer && header->type.kind == NPY_SIGNED &&
+           header->type.bytes == dtypes[type].bytes && !header->big_endian &&
+           !header->fortran_order;
+}
+
 void array_convert(const struct array *array, enum element_type type, int64_t first, int64_t count,
                    void *to) {
+    if (is_held_alike(array, type)) {
+        memcpy(to, array->elements + first * dtypes[type].bytes,
+               (size_t)(count * dtypes[type].bytes));
+        return;
+    }
     for (int64_t i = 0; i < count; i++)
         store(type, to, i, array_value(array, first + i));
 }

@@ -14,6 +14,9 @@ struct survey {
 
 struct survey array_survey(const struct array *array, enum element_type type);
 
+/* Whether the file holds integers just as `type` does, so that there is nothing to convert. */
+bool is_held_alike(const struct array *array, enum element_type type);
+
 long double array_value(const struct array *array, int64_t position);
 
 /* Converts `count` elements from `first`. Floats round to nearest, and toward zero to become

@@ -116,8 +116,9 @@ void npy_header_write(const struct npy_header *header, struct text *text) {
         ALIGNMENT = 64
     };
     struct text dictionary = {0};
-    text_format(&dictionary, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': ",
-                header->type.bytes == 1 ? '|' : '<', header->type.kind, header->type.bytes);
+    text_format(&dictionary, "{'descr': '%c%c%d', 'fortran_order': %s, 'shape': ",
+                header->type.bytes == 1 ? '|' : '<', header->type.kind, header->type.bytes,
+                header->fortran_order ? "True" : "False");
     add_shape(header, &dictionary);
     text_add(&dictionary, ", }");
 

@@ -24,7 +24,7 @@ struct npy_header {
 bool npy_header_parse(const char *dictionary, const char *path, struct npy_header *header,
                       struct failure *failure);
 
-/* Everything that precedes the elements, in format 1.0, little-endian and in C order. */
+/* Everything that precedes the elements, in format 1.0, little-endian. */
 void npy_header_write(const struct npy_header *header, struct text *text);
 
 int64_t npy_count(const struct npy_header *header);

@@ -16,9 +16,15 @@ struct event {
     double time;
 };
 
+static bool join(const struct device *device, struct failure *failure) {
+    (void)device, (void)failure;
+    return true;
+}
+
 /* Streams and events are small allocations too. */
-static bool acquire(enum resource kind, int64_t bytes, void **handle, struct failure *failure) {
-    (void)kind;
+static bool acquire(const struct device *device, enum resource kind, int64_t bytes, void **handle,
+                    struct failure *failure) {
+    (void)device, (void)kind;
     const size_t like_cuda = 256, huge_page = 2 * MIB;
     size_t size = (size_t)count_max(bytes, sizeof(struct event));
     if (posix_memalign(handle, size >= huge_page ? huge_page : like_cuda, size) != 0) {
@@ -107,6 +113,7 @@ static bool elapsed(struct event *start, struct event *end, double *seconds,
 }
 
 const struct backend cpu_backend = {
+    .join = join,
     .acquire = acquire,
     .release = release,
     .free_memory = free_memory,
@@ -121,7 +128,8 @@ const struct backend cpu_backend = {
 };
 
 void cpu_open(struct device *device) {
-    *device = (struct device){.backend = &cpu_backend, .facts = facts_of_any_device()};
+    *device = (struct device){
+        .backend = &cpu_backend, .facts = facts_of_any_device(), .numa_node = COUNT_UNKNOWN};
     struct device_facts *facts = &device->facts;
     facts->memory_bytes = count_times(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE));
 

@@ -4,16 +4,34 @@
 #include "device/cuda_call.h"
 #include "device/gpu.h"
 
-static bool acquire(enum resource kind, int64_t bytes, void **handle, struct failure *failure) {
+static bool join(const struct device *device, struct failure *failure) {
+    const int index = (int)device->facts.index;
+    return cuda_ok(cudaSetDevice(index), failure, "make a context on GPU %d", index);
+}
+
+/* Linux takes pages from the node of the core that asks. Moving there for a moment needs no
+ * privilege, and leaves a policy that the user has set in force. */
+static bool pin(const struct device *device, int64_t bytes, void **handle,
+                struct failure *failure) {
+    cpu_set_t usual;
+    const bool moved = device->numa_node >= 0 && sched_getaffinity(0, sizeof usual, &usual) == 0 &&
+                       sched_setaffinity(0, sizeof usual, &device->near_cores) == 0;
+    const cudaError_t error = cudaHostAlloc(handle, (size_t)bytes, cudaHostAllocDefault);
+    if (moved)
+        sched_setaffinity(0, sizeof usual, &usual);
+    return cuda_ok(error, failure, "pin %s of host memory", label_bytes(bytes).text);
+}
+
+static bool acquire(const struct device *device, enum resource kind, int64_t bytes, void **handle,
+                    struct failure *failure) {
     cudaStream_t stream = NULL;
     cudaEvent_t event = NULL;
     bool created = false;
     switch (kind) {
     case MEMORY_PAGEABLE:
-        return cpu_backend.acquire(kind, bytes, handle, failure);
+        return cpu_backend.acquire(device, kind, bytes, handle, failure);
     case MEMORY_PINNED:
-        return cuda_ok(cudaHostAlloc(handle, (size_t)bytes, cudaHostAllocDefault), failure,
-                       "pin %s of host memory", label_bytes(bytes).text);
+        return pin(device, bytes, handle, failure);
     case MEMORY_DEVICE:
         return cuda_ok(cudaMalloc(handle, (size_t)bytes), failure, "allocate %s of GPU memory",
                        label_bytes(bytes).text);
@@ -174,6 +192,7 @@ static bool elapsed(struct event *start, struct event *end, double *seconds,
 }
 
 const struct backend cuda_backend = {
+    .join = join,
     .acquire = acquire,
     .release = release,
     .free_memory = free_memory,

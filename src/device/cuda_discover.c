@@ -1,4 +1,5 @@
 /* Counting, describing and opening GPUs. */
+#include "base/host_cores.h"
 #include "base/text.h"
 #include "device/cuda_call.h"
 #include "device/gpu.h"
@@ -92,8 +93,8 @@ bool gpu_reaches_peer(int from, int to) {
 
 bool gpu_open(const struct device_facts *facts, struct device *device, struct failure *failure) {
     *device = (struct device){.backend = &cuda_backend, .facts = *facts};
-    return cuda_ok(cudaSetDevice((int)facts->index), failure, "make a context on GPU %d",
-                   (int)facts->index);
+    device->numa_node = host_cores_near("", facts->pci, &device->near_cores);
+    return device_join(device, failure);
 }
 
 bool gpu_reserve_printf(int64_t bytes, struct failure *failure) {

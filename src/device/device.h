@@ -5,6 +5,8 @@
 
 #include "device/launch.h"
 
+#include <sched.h>
+
 enum resource {
     MEMORY_PINNED,
     MEMORY_PAGEABLE,
@@ -13,11 +15,18 @@ enum resource {
     RESOURCE_EVENT,
 };
 
+static inline const char *memory_name(enum resource memory) {
+    return memory == MEMORY_PINNED ? "pinned" : "pageable";
+}
+
+struct device;
 struct event; /* a point in a stream, and the time at which the device passed it */
 
 /* What the GPU and the CPU each implement. The functions below say what these do. */
 struct backend {
-    bool (*acquire)(enum resource kind, int64_t bytes, void **handle, struct failure *failure);
+    bool (*join)(const struct device *device, struct failure *failure);
+    bool (*acquire)(const struct device *device, enum resource kind, int64_t bytes, void **handle,
+                    struct failure *failure);
     void (*release)(enum resource kind, void *handle);
     bool (*free_memory)(int64_t *bytes, struct failure *failure);
     bool (*admit)(const struct launch *launch, int64_t *resident_blocks, struct failure *failure);
@@ -35,12 +44,19 @@ struct backend {
 struct device {
     const struct backend *backend;
     struct device_facts facts;
+    int64_t numa_node; /* on which memory is pinned; COUNT_UNKNOWN if that is left to the system */
+    cpu_set_t near_cores;
 };
 
 struct stream {
     const struct backend *backend;
     void *handle;
 };
+
+/* Every thread but the one that opened the device calls this before it uses it. */
+static inline bool device_join(const struct device *device, struct failure *failure) {
+    return device->backend->join(device, failure);
+}
 
 static inline bool device_free_memory(const struct device *device, int64_t *bytes,
                                       struct failure *failure) {

@@ -24,3 +24,7 @@ struct device_facts facts_of_any_device(void) {
     facts.max_grid = (struct shape){INT32_MAX, 65535, 65535};
     return facts;
 }
+
+struct label label_link(struct pcie_link link) {
+    return label_format("PCIe Gen%d x%d", (int)link.generation, (int)link.width);
+}

@@ -2,7 +2,7 @@
 #ifndef DEVICE_FACTS_H
 #define DEVICE_FACTS_H
 
-#include "base/shape.h"
+#include "base/label.h"
 
 /* Each property is one line here, which makes its member, its query and its column in `info`:
  * X(key, CUDA's attribute after "cudaDevAttr", factor to base units, unit, help). */
@@ -69,6 +69,12 @@ struct device_facts {
 
 #undef AS_COUNT
 #undef AS_SHAPE
+
+struct pcie_link {
+    int64_t generation, width; /* not above 0 if unknown */
+};
+
+struct label label_link(struct pcie_link link); /* PCIe Gen5 x16 */
 
 /* As 0000:19:00.0. */
 void facts_write_pci(char pci[24], unsigned domain, unsigned bus, unsigned device);

@@ -34,6 +34,9 @@ struct card_health health_unknown(void) {
     return (struct card_health){.power_w = NAN,
                                 .power_limit_w = NAN,
                                 .temperature_c = unknown,
+                                .hottest_c = unknown,
+                                .remap_pending = unknown,
+                                .remap_failed = unknown,
                                 .ecc_corrected = unknown,
                                 .ecc_uncorrected = unknown,
                                 .mig_enabled = unknown,
@@ -87,15 +90,34 @@ static int64_t process_count(void *card) {
     return COUNT_UNKNOWN;
 }
 
-static void read_throttling(void *card, struct card_health *health) {
+/* Older cards retire pages, and newer ones remap rows. */
+static void read_errors(void *card, struct card_health *health) {
+    FIND("nvmlDeviceGetRemappedRows", void *, unsigned *, unsigned *, unsigned *, unsigned *);
+    unsigned corrected = 0, uncorrected = 0, pending = 0, failed = 0;
+    health->ecc_corrected = ecc_errors(card, NVML_CORRECTED);
+    health->ecc_uncorrected = ecc_errors(card, NVML_UNCORRECTED);
+    if (call && call(card, &corrected, &uncorrected, &pending, &failed) == NVML_OK) {
+        health->remap_pending = pending != 0;
+        health->remap_failed = failed != 0;
+    } else {
+        health->remap_pending = number("nvmlDeviceGetRetiredPagesPendingStatus", card);
+    }
+}
+
+/* Reasons for throttling are added to those that were seen before. */
+static void read_strain(void *card, struct card_health *health) {
     static const struct {
-        unsigned long long bit;
+        uint64_t bit;
         const char *word;
-        bool is_fault;
-    } reasons[] = {{0x02, "clock-setting", false}, {0x04, "power-cap", false},
-                   {0x08, "hardware", true},       {0x10, "sync-boost", false},
-                   {0x20, "thermal", true},        {0x40, "hardware-thermal", true},
-                   {0x80, "power-brake", true}};
+    } reasons[] = {{THROTTLE_CLOCK_SETTING, "clock-setting"},
+                   {THROTTLE_POWER_CAP, "power-cap"},
+                   {THROTTLE_HARDWARE, "hardware"},
+                   {THROTTLE_SYNC_BOOST, "sync-boost"},
+                   {THROTTLE_THERMAL, "thermal"},
+                   {THROTTLE_HARDWARE_THERMAL, "hardware-thermal"},
+                   {THROTTLE_POWER_BRAKE, "power-brake"}};
+    health->temperature_c = temperature(card);
+    health->hottest_c = count_max(health->hottest_c, health->temperature_c);
     FIND("nvmlDeviceGetCurrentClocksEventReasons", void *, unsigned long long *);
     if (!call)
         library_find(library, "nvmlDeviceGetCurrentClocksThrottleReasons", (void *)&call);
@@ -103,12 +125,10 @@ static void read_throttling(void *card, struct card_health *health) {
     if (!call || call(card, &bits) != NVML_OK)
         return;
     struct label words = {{0}};
-    for (int i = 0; i < LENGTH_OF(reasons); i++) {
-        if (bits & reasons[i].bit) {
+    health->throttle_bits |= bits;
+    for (int i = 0; i < LENGTH_OF(reasons); i++)
+        if (health->throttle_bits & reasons[i].bit)
             words = label_format("%s%s%s", words.text, words.text[0] ? "," : "", reasons[i].word);
-            health->slowed_by_fault |= reasons[i].is_fault;
-        }
-    }
     copy_string(health->throttle_reasons, sizeof health->throttle_reasons,
                 words.text[0] ? words.text : "none");
 }
@@ -146,6 +166,11 @@ static void read_pci(void *card, struct card_health *health) {
         facts_write_pci(health->pci, pci.domain, pci.bus, pci.device);
 }
 
+static struct pcie_link link_of(void *card) {
+    return (struct pcie_link){.generation = number("nvmlDeviceGetCurrPcieLinkGeneration", card),
+                              .width = number("nvmlDeviceGetCurrPcieLinkWidth", card)};
+}
+
 static bool start(struct nvml_census *census) {
     int (*initialise)(void), (*count_cards)(unsigned *), (*version)(char *, unsigned);
     unsigned count = 0;
@@ -181,33 +206,74 @@ void nvml_take_census(struct nvml_census *census) {
     }
 }
 
+static void read_health(void *card, struct card_health *health) {
+    const struct pcie_link link = link_of(card);
+    health->power_w = watts("nvmlDeviceGetPowerUsage", card);
+    health->power_limit_w = watts("nvmlDeviceGetEnforcedPowerLimit", card);
+    health->pcie_generation = link.generation;
+    health->pcie_width = link.width;
+    health->pcie_max_generation = number("nvmlDeviceGetMaxPcieLinkGeneration", card);
+    health->pcie_max_width = number("nvmlDeviceGetMaxPcieLinkWidth", card);
+    read_errors(card, health);
+    read_strain(card, health);
+    read_mig(card, health);
+}
+
 void nvml_read_health(struct nvml_census *census) {
-    for (int i = 0; i < census->count; i++) {
-        struct card_health *health = &census->cards[i];
-        void *card = handles[i];
-        if (!card)
-            continue;
-        health->power_w = watts("nvmlDeviceGetPowerUsage", card);
-        health->power_limit_w = watts("nvmlDeviceGetEnforcedPowerLimit", card);
-        health->temperature_c = temperature(card);
-        health->ecc_corrected = ecc_errors(card, NVML_CORRECTED);
-        health->ecc_uncorrected = ecc_errors(card, NVML_UNCORRECTED);
-        health->pcie_generation = number("nvmlDeviceGetCurrPcieLinkGeneration", card);
-        health->pcie_width = number("nvmlDeviceGetCurrPcieLinkWidth", card);
-        health->pcie_max_generation = number("nvmlDeviceGetMaxPcieLinkGeneration", card);
-        health->pcie_max_width = number("nvmlDeviceGetMaxPcieLinkWidth", card);
-        read_throttling(card, health);
-        read_mig(card, health);
-    }
+    for (int i = 0; i < census->count; i++)
+        if (handles[i])
+            read_health(handles[i], &census->cards[i]);
+}
+
+/* -1 if the census does not have the card. */
+static int position_in(const struct nvml_census *census, const struct device_facts *facts) {
+    for (int i = 0; facts->uuid[0] && i < census->count; i++)
+        if (strcmp(census->cards[i].uuid, facts->uuid) == 0)
+            return i;
+    for (int i = 0; facts->pci[0] && i < census->count; i++)
+        if (strcmp(census->cards[i].pci, facts->pci) == 0)
+            return i;
+    return -1;
 }
 
 struct card_health nvml_health_of(const struct nvml_census *census,
                                   const struct device_facts *facts) {
-    for (int i = 0; facts->uuid[0] && i < census->count; i++)
-        if (strcmp(census->cards[i].uuid, facts->uuid) == 0)
-            return census->cards[i];
-    for (int i = 0; facts->pci[0] && i < census->count; i++)
-        if (strcmp(census->cards[i].pci, facts->pci) == 0)
-            return census->cards[i];
-    return health_unknown();
+    int position = position_in(census, facts);
+    return position < 0 ? health_unknown() : census->cards[position];
+}
+
+static struct nvml_census own_census;
+
+void nvml_start(void) {
+    nvml_take_census(&own_census);
+}
+
+static void *own_card(const struct device_facts *facts) {
+    int position = position_in(&own_census, facts);
+    return position < 0 ? NULL : handles[position];
+}
+
+struct card_health nvml_first_sight(const struct device_facts *facts) {
+    return nvml_health_of(&own_census, facts);
+}
+
+struct card_health nvml_health_now(const struct device_facts *facts) {
+    struct card_health health = nvml_first_sight(facts);
+    if (own_card(facts))
+        read_health(own_card(facts), &health);
+    return health;
+}
+
+void nvml_watch(const struct device_facts *facts, struct card_health *health) {
+    if (own_card(facts))
+        read_strain(own_card(facts), health);
+}
+
+void nvml_count_errors(const struct device_facts *facts, struct card_health *health) {
+    if (own_card(facts))
+        read_errors(own_card(facts), health);
+}
+
+struct pcie_link nvml_link_now(const struct device_facts *facts) {
+    return own_card(facts) ? link_of(own_card(facts)) : (struct pcie_link){0};
 }

@@ -9,14 +9,28 @@ enum {
     MAX_GPUS = 64
 };
 
+enum {
+    THROTTLE_CLOCK_SETTING = 0x02,
+    THROTTLE_POWER_CAP = 0x04,
+    THROTTLE_HARDWARE = 0x08,
+    THROTTLE_SYNC_BOOST = 0x10,
+    THROTTLE_THERMAL = 0x20,
+    THROTTLE_HARDWARE_THERMAL = 0x40,
+    THROTTLE_POWER_BRAKE = 0x80,
+    /* Heat or the power supply, and not a normal cap. */
+    THROTTLE_FAULTS = THROTTLE_HARDWARE | THROTTLE_THERMAL | THROTTLE_HARDWARE_THERMAL |
+        THROTTLE_POWER_BRAKE,
+};
+
 /* Unknown is COUNT_UNKNOWN, NaN or empty. */
 struct card_health {
     char uuid[48], pci[24];
     double power_w, power_limit_w;
-    int64_t temperature_c;
+    int64_t temperature_c, hottest_c;
     char throttle_reasons[96]; /* joined by commas, or "none" */
-    bool slowed_by_fault;      /* one of them is heat or the power supply, not a normal cap */
+    uint64_t throttle_bits;
     int64_t ecc_corrected, ecc_uncorrected; /* since the driver was loaded */
+    int64_t remap_pending, remap_failed;    /* of bad memory: 0 or 1 */
     int64_t mig_enabled, mig_instances;
     int64_t other_processes;
     int64_t pcie_generation, pcie_width, pcie_max_generation, pcie_max_width;
@@ -41,5 +55,19 @@ void nvml_read_health(struct nvml_census *census);
 /* CUDA and NVML number GPUs differently, so they are joined by UUID or PCI address. */
 struct card_health nvml_health_of(const struct nvml_census *census,
                                   const struct device_facts *facts);
+
+/* For a process that uses one GPU: takes a census of its own, before making a context. Without one,
+ * the calls below learn nothing. */
+void nvml_start(void);
+
+/* What that census saw of the card, and all that can be read of it now. */
+struct card_health nvml_first_sight(const struct device_facts *facts);
+struct card_health nvml_health_now(const struct device_facts *facts);
+
+/* Quick enough for the middle of a timing: the temperature, and any further reasons for throttling.
+ */
+void nvml_watch(const struct device_facts *facts, struct card_health *health);
+void nvml_count_errors(const struct device_facts *facts, struct card_health *health);
+struct pcie_link nvml_link_now(const struct device_facts *facts);
 
 #endif

@@ -31,7 +31,7 @@ static bool hold(struct scope *scope, struct holding holding, struct failure *fa
 static void *acquire(struct scope *scope, enum resource kind, int64_t bytes,
                      struct failure *failure) {
     void *handle = NULL;
-    bool held = scope->device->backend->acquire(kind, bytes, &handle, failure) &&
+    bool held = scope->device->backend->acquire(scope->device, kind, bytes, &handle, failure) &&
                 hold(scope, (struct holding){.handle = handle, .kind = kind}, failure);
     return held ? handle : NULL;
 }

@@ -91,3 +91,11 @@ double peak_flop_per_s(const struct device_facts *facts, enum element_type type)
         return NAN;
     return 2.0 * (double)per_clock * (double)facts->clock_hz;
 }
+
+double peak_link_bytes_per_s(struct pcie_link link) {
+    static const double bits_a_lane[] = {2.5e9 * 8 / 10,   5e9 * 8 / 10,     8e9 * 128 / 130,
+                                         16e9 * 128 / 130, 32e9 * 128 / 130, 64e9 * 242 / 256};
+    if (link.generation < 1 || link.generation > LENGTH_OF(bits_a_lane) || link.width < 1)
+        return NAN;
+    return bits_a_lane[link.generation - 1] / 8 * (double)link.width;
+}

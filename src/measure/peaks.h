@@ -13,4 +13,7 @@ int64_t core_count(const struct device_facts *facts);            /* COUNT_UNKNOW
 double peak_bytes_per_s(const struct device_facts *facts);
 double peak_flop_per_s(const struct device_facts *facts, enum element_type type);
 
+/* One way, after the line code and before the headers of packets. NaN if unknown. */
+double peak_link_bytes_per_s(struct pcie_link link);
+
 #endif

@@ -24,3 +24,11 @@ struct summary summarize(double *samples, int64_t count) {
                             .most = samples[count - 1],
                             .noise = count > 1 ? spread / median : NAN};
 }
+
+struct summary summaries_added(struct summary a, struct summary b) {
+    const double median = a.median + b.median;
+    return (struct summary){.median = median,
+                            .least = a.least + b.least,
+                            .most = a.most + b.most,
+                            .noise = (a.noise * a.median + b.noise * b.median) / median};
+}

@@ -11,4 +11,7 @@ struct summary {
 /* Sorts the samples, of which there is at least one. */
 struct summary summarize(double *samples, int64_t count);
 
+/* Of the sum of two times, taking each figure as the sum of theirs. */
+struct summary summaries_added(struct summary a, struct summary b);
+
 #endif

@@ -37,7 +37,6 @@ struct track {
     struct stream stream;
     const struct schedule *schedule;
     struct event *starts[MOST_RUNS_PER_TURN], *ends[MOST_RUNS_PER_TURN];
-    struct launch pause;
     double *clock_hz; /* on the device; NULL on the host, which has no pause kernel */
     void *eraser;     /* written to push everything else out of L2 */
     int64_t eraser_bytes;
@@ -57,8 +56,6 @@ static bool open_track(struct track *track, struct failure *failure) {
     }
     if (!device->facts.is_gpu)
         return true;
-    track->pause = (struct launch){
-        .name = "pause", .entry = pause_entry(), .grid = shape_line(1), .block = shape_line(1)};
     track->eraser_bytes = timing_memory(device, track->schedule);
     track->eraser = scope_allocate(&track->scope, MEMORY_DEVICE, track->eraser_bytes, failure);
     if (track->eraser)
@@ -66,9 +63,17 @@ static bool open_track(struct track *track, struct failure *failure) {
     return track->clock_hz != NULL;
 }
 
-static bool queue_pause(const struct track *track, int64_t nanoseconds, struct failure *failure) {
-    struct pause_args args = {.nanoseconds = nanoseconds, .clock_hz = track->clock_hz};
-    return stream_launch(track->stream, &track->pause, &args, failure);
+static bool queue_pause(struct stream stream, void *room, int64_t nanoseconds,
+                        struct failure *failure) {
+    const struct launch pause = {
+        .name = "pause", .entry = pause_entry(), .grid = shape_line(1), .block = shape_line(1)};
+    const struct pause_args args = {.nanoseconds = nanoseconds, .clock_hz = room};
+    return stream_launch(stream, &pause, &args, failure);
+}
+
+bool read_clock(struct stream stream, void *room, double *clock_hz, struct failure *failure) {
+    return queue_pause(stream, room, CLOCK_READING_NANOSECONDS, failure) &&
+           stream_copy_now(stream, clock_hz, room, sizeof *clock_hz, failure);
 }
 
 static bool queue_run(const struct track *track, const struct lane *lane, int run,
@@ -100,16 +105,14 @@ static bool take_turn(const struct track *track, struct lane *lane, int runs,
                       struct failure *failure) {
     bool paused = track->clock_hz && !lane->runner->host_driven;
     double began = clock_now(), clock_hz = 0, total = 0;
-    if (!keep_going(failure) || (paused && !queue_pause(track, HEAD_START_NANOSECONDS, failure)))
+    if (!keep_going(failure) ||
+        (paused && !queue_pause(track->stream, track->clock_hz, HEAD_START_NANOSECONDS, failure)))
         return false;
     for (int run = 0; run < runs; run++)
         if (!queue_run(track, lane, run, failure))
             return false;
-    if (paused &&
-        !(queue_pause(track, CLOCK_READING_NANOSECONDS, failure) &&
-          stream_copy(track->stream, &clock_hz, track->clock_hz, sizeof clock_hz, failure)))
-        return false;
-    if (!stream_synchronize(track->stream, failure))
+    if (!(paused ? read_clock(track->stream, track->clock_hz, &clock_hz, failure)
+                 : stream_synchronize(track->stream, failure)))
         return false;
 
     for (int run = 0; run < runs; run++) {
@@ -253,4 +256,12 @@ bool time_in_turn(const struct device *device, struct stream stream, struct runn
         free(lanes[i].samples);
     free(lanes);
     return timed;
+}
+
+int fastest_runner(const struct runner *runners, int count) {
+    int fastest = 0;
+    for (int i = 1; i < count; i++)
+        if (runners[i].timing.seconds.median < runners[fastest].timing.seconds.median)
+            fastest = i;
+    return fastest;
 }

@@ -39,4 +39,11 @@ bool time_in_turn(const struct device *device, struct stream stream, struct runn
                   int count, const struct schedule *schedule, struct progress *progress,
                   struct failure *failure);
 
+/* The clock of a GPU, straight after the work that is queued, which is complete on return. `room`
+ * is device memory for a double. */
+bool read_clock(struct stream stream, void *room, double *clock_hz, struct failure *failure);
+
+/* Of runners that have been timed, the one with the least median. */
+int fastest_runner(const struct runner *runners, int count);
+
 #endif

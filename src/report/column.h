@@ -40,6 +40,7 @@ struct column {
     enum storage storage;
     enum unit unit;
     const char *help;
+    bool added;      /* since the command was released, so in CSV it follows `driver` */
     bool table_only; /* says again, for people, what other columns give to scripts */
 };
 

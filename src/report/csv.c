@@ -47,21 +47,30 @@ static void write_cell(struct text *text, struct cell cell) {
     }
 }
 
+/* One line's part for the first columns, or for the added ones; the header's if `row` is NULL. */
+static void write_columns(const struct report *report, const void *row, bool added,
+                          struct text *text) {
+    for (int i = 0; i < report->column_count; i++) {
+        const struct column *column = report->columns[i];
+        if (column->table_only || column->added != added)
+            continue;
+        text_add(text, added ? "," : "");
+        write_cell(text, row ? column_cell(column, row)
+                             : (struct cell){.kind = CELL_TEXT, .text = column->key});
+        text_add(text, added ? "" : ",");
+    }
+}
+
 void csv_write(const struct report *report, struct text *text) {
     if (report->column_count == 0)
         return;
-    for (int i = 0; i < report->column_count; i++)
-        if (!report->columns[i]->table_only)
-            text_format(text, "%s,", report->columns[i]->key);
-    text_add(text, "host,device_name,driver\n");
+    write_columns(report, NULL, false, text);
+    text_add(text, "host,device_name,driver");
+    write_columns(report, NULL, true, text);
+    text_add(text, "\n");
 
     for (int64_t row = 0; row < report->row_count; row++) {
-        for (int i = 0; i < report->column_count; i++) {
-            if (!report->columns[i]->table_only) {
-                write_cell(text, column_cell(report->columns[i], report_row(report, row)));
-                text_add(text, ",");
-            }
-        }
+        write_columns(report, report_row(report, row), false, text);
         /* A report on several GPUs names one in each row. */
         struct cell name = report_cell(report, row, "name");
         write_text(text, report->host);
@@ -69,6 +78,7 @@ void csv_write(const struct report *report, struct text *text) {
         write_text(text, name.kind == CELL_TEXT ? name.text : report->device.name);
         text_add(text, ",");
         write_text(text, report->software.driver);
+        write_columns(report, report_row(report, row), true, text);
         text_add(text, "\n");
     }
 }

@@ -22,6 +22,11 @@ void report_start(struct report *report) {
 void report_free(struct report *report) {
     free(report->rows);
     free(report->values);
+    while (report->timelines) {
+        struct timeline *first = report->timelines;
+        report->timelines = first->next;
+        free(first);
+    }
 }
 
 void report_add_columns(struct report *report, const struct column *columns, size_t row_bytes) {
@@ -52,6 +57,19 @@ void *report_add_row(struct report *report, struct failure *failure) {
 
 const void *report_row(const struct report *report, int64_t row) {
     return report->rows + (size_t)row * report->row_bytes;
+}
+
+bool report_add_timeline(struct report *report, const struct span *spans, int count, double axis_s,
+                         struct failure *failure) {
+    struct timeline **end = &report->timelines;
+    while (*end)
+        end = &(*end)->next;
+    *end = malloc(sizeof **end + (size_t)count * sizeof *spans);
+    if (!*end)
+        return FAIL(failure, &cause_out_of_memory, "no memory for another timeline");
+    **end = (struct timeline){.row = report->row_count - 1, .axis_s = axis_s, .count = count};
+    memcpy((*end)->spans, spans, (size_t)count * sizeof *spans);
+    return true;
 }
 
 const struct column *report_column(const struct report *report, const char *key) {
@@ -98,6 +116,14 @@ void report_warn(struct report *report, const char *format, ...) {
     report->warning_count++;
 }
 
+void report_keep_own_failure(struct report *report, const struct failure *failure) {
+    failure_keep_gravest(&report->failure, failure);
+    if (report->failure.cause == failure->cause) {
+        report->own_cause = *failure->cause;
+        report->failure.cause = &report->own_cause;
+    }
+}
+
 int report_exit_code(const struct report *report) {
     if (interrupt_signal())
         return 128 + interrupt_signal();
@@ -107,11 +133,11 @@ int report_exit_code(const struct report *report) {
 const char *report_status(const struct report *report) {
     switch (report_exit_code(report)) {
     case EXIT_PASSED:
-        return "passed";
+        return report->has_doubts ? "warning" : "passed";
     case EXIT_WRONG:
         return "failed";
     case EXIT_SLOW:
-        return "slow";
+        return report->has_doubts ? "warning" : "slow";
     default:
         return interrupt_signal() ? "interrupted" : "error";
     }

@@ -2,6 +2,7 @@
 #ifndef REPORT_REPORT_H
 #define REPORT_REPORT_H
 
+#include "base/span.h"
 #include "base/text.h"
 #include "report/column.h"
 
@@ -43,6 +44,15 @@ struct clue {
     char value[640];
 };
 
+/* The steps of one run of a row. */
+struct timeline {
+    struct timeline *next;
+    int64_t row;
+    double axis_s; /* the time across its picture, which rows that compare share */
+    int count;
+    struct span spans[];
+};
+
 struct report {
     const char *command; /* NULL if none was recognised */
     char time[24], host[256];
@@ -61,10 +71,12 @@ struct report {
     struct shape grid, block; /* of hello and index; otherwise zero */
     struct cell *values;      /* --show's; from malloc */
     int64_t value_count;
+    struct timeline *timelines;
 
     char warnings[MAX_WARNINGS][512];
     int warning_count;
     struct failure failure; /* the gravest, which decides the exit status */
+    bool has_doubts;        /* a test warned, which is the status unless something worse happened */
     struct cause own_cause; /* room for a cause that a command puts together */
 
     report_drawing *draw; /* for the table format; NULL prints nothing */
@@ -84,6 +96,10 @@ void *report_add_row(struct report *report, struct failure *failure);
 
 const void *report_row(const struct report *report, int64_t row);
 
+/* Copies the spans into a timeline for the last row. */
+bool report_add_timeline(struct report *report, const struct span *spans, int count, double axis_s,
+                         struct failure *failure);
+
 /* NULL if there is no such column. */
 const struct column *report_column(const struct report *report, const char *key);
 struct cell report_cell(const struct report *report, int64_t row, const char *key);
@@ -96,6 +112,9 @@ const struct clue *report_find_clue(const struct report *report, const char *key
 
 /* Adds a warning, unless it is there already. */
 PRINTF_LIKE(2) void report_warn(struct report *report, const char *format, ...);
+
+/* As failure_keep_gravest, for a failure whose cause does not outlive the call. */
+void report_keep_own_failure(struct report *report, const struct failure *failure);
 
 /* As a shell sees it: 128 plus the signal's number after an interruption. */
 int report_exit_code(const struct report *report);

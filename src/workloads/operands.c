@@ -15,14 +15,18 @@ static bool allocate(struct trial *trial, enum resource memory, int64_t elements
     return *buffer != NULL;
 }
 
-bool operands_load(struct trial *trial, enum resource memory, struct failure *failure) {
+bool operands_read(struct trial *trial, struct failure *failure) {
     const struct problem *problem = &trial->problem;
-    if (!allocate(trial, memory, problem->a.count, &trial->host_a, failure) ||
-        !allocate(trial, memory, problem->b.count, &trial->host_b, failure))
-        return false;
     source_read(&problem->a, problem->type, trial->host_a);
     source_read(&problem->b, problem->type, trial->host_b);
     return keep_going(failure);
+}
+
+bool operands_load(struct trial *trial, enum resource memory, struct failure *failure) {
+    const struct problem *problem = &trial->problem;
+    return allocate(trial, memory, problem->a.count, &trial->host_a, failure) &&
+           allocate(trial, memory, problem->b.count, &trial->host_b, failure) &&
+           operands_read(trial, failure);
 }
 
 bool operands_make_output(struct trial *trial, enum resource memory, struct failure *failure) {

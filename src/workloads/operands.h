@@ -15,7 +15,8 @@ static inline int64_t result_bytes_of(const struct problem *problem, int64_t ele
 /* The bytes of both inputs and the result. */
 int64_t operands_bytes(const struct problem *problem);
 
-/* Allocates host_a and host_b, and reads the problem's sources into them. */
+/* Reads the problem's sources into host_a and host_b, which `load` allocates first. */
+bool operands_read(struct trial *trial, struct failure *failure);
 bool operands_load(struct trial *trial, enum resource memory, struct failure *failure);
 
 bool operands_make_output(struct trial *trial, enum resource memory, struct failure *failure);

@@ -133,3 +133,13 @@ bool index_check(const struct index_record *records, struct geometry geometry, s
     }
     return true;
 }
+
+bool run_first_kernel(const struct device *device, struct failure *failure) {
+    struct shape size = {61, 13, 1}, block = {16, 4, 1};
+    struct geometry geometry = {.grid = shape_cover(size, block), .block = block};
+    struct scope scope = {.device = device};
+    const struct index_record *records = index_run(&scope, geometry, size, failure);
+    bool passed = records && index_check(records, geometry, size, failure);
+    scope_close(&scope);
+    return passed;
+}

@@ -35,4 +35,7 @@ bool hello_check(const struct hello_record *records, struct geometry geometry, i
 bool index_check(const struct index_record *records, struct geometry geometry, struct shape size,
                  struct failure *failure);
 
+/* An upload, a launch whose grid overhangs the array, and a download, all checked. */
+bool run_first_kernel(const struct device *device, struct failure *failure);
+
 #endif

@@ -2,20 +2,10 @@
 
 #include "base/host_memory.h"
 #include "base/interrupt.h"
+#include "workloads/audition.h"
 #include "workloads/operands.h"
 
 #include <stdlib.h>
-
-double contender_seconds(const struct contender *contender) {
-    return contender_is_in(contender) && contender->timing.runs > 0
-               ? contender->timing.seconds.median
-               : NAN;
-}
-
-void contender_conclude(struct contender *contender) {
-    if (!verdict_passes(&contender->verdict))
-        verdict_explain(&contender->verdict, contender->trial->problem.count, &contender->failure);
-}
 
 /* Whether a failure costs only the contenders that met it. */
 static bool is_local(const struct failure *failure) {
@@ -29,32 +19,22 @@ static bool goes_on(const struct contender *contender, struct failure *failure) 
     return false;
 }
 
-static bool plan_with(struct contender *contender, const struct kernel_row *kernel) {
-    const struct trial *trial = contender->trial;
-    struct problem problem = trial->problem;
-    contender->kernel = kernel;
-    contender->plan = (struct plan){0};
-    contender->failure = (struct failure){0};
-    if (!(kernel->types & TYPE_BIT(problem.type))) {
-        failure_set(&contender->failure, &cause_unsupported, "%s does not take %s", kernel->name,
-                    dtypes[problem.type].name);
-        return WITH_FIX(&contender->failure, "Use --kernel best or all, or another --dtype.");
-    }
-    /* An empty result needs no launch. */
-    return problem.count == 0 || kernel->plan(trial->device, &problem, &contender->request,
-                                              &contender->plan, &contender->failure);
+static bool auditions(const struct contender *contender) {
+    return !contender->request.kernel && contender->trial->workload->auditions;
 }
 
 static void plan(struct contender *contender) {
     if (contender->request.kernel) {
-        plan_with(contender, contender->request.kernel);
+        contender_plan(contender, contender->request.kernel);
         return;
     }
     const struct kernel_row *kernels = contender->trial->workload->kernels;
     for (int i = kernel_count(kernels) - 1; i >= 0; i--)
-        if (!kernels[i].never_best &&
-            (plan_with(contender, &kernels[i]) || contender->failure.cause != &cause_unsupported))
-            return;
+        if (!kernels[i].never_best && (contender_plan(contender, &kernels[i]) ||
+                                       contender->failure.cause != &cause_unsupported))
+            break;
+    if (contender_is_in(contender) && auditions(contender))
+        audition_reserve(contender);
 }
 
 static int count_in(const struct trial *trial) {
@@ -86,11 +66,6 @@ static bool budget_memory(struct trial *trial, struct failure *failure) {
     return true;
 }
 
-static bool enqueue(void *context, struct failure *failure) {
-    const struct contender *contender = context;
-    return contender->kernel->enqueue(contender, failure);
-}
-
 bool trial_poison(const struct trial *trial, struct failure *failure) {
     return stream_fill(trial->stream, trial->workspace, trial->output.poison,
                        trial->workspace_bytes, failure) &&
@@ -99,7 +74,9 @@ bool trial_poison(const struct trial *trial, struct failure *failure) {
 }
 
 static bool poison(void *context, struct failure *failure) {
-    return trial_poison(((const struct contender *)context)->trial, failure);
+    struct trial *trial = ((struct contender *)context)->trial;
+    nvml_watch(&trial->device->facts, &trial->health); /* the card was under load a moment ago */
+    return trial_poison(trial, failure);
 }
 
 static bool check(void *context, struct failure *failure) {
@@ -119,29 +96,66 @@ static bool check(void *context, struct failure *failure) {
     return trial->preview && memcpy(trial->preview, trial->result, (size_t)bytes);
 }
 
+bool trial_rerun(struct contender *contender, enqueuer *enqueue, struct failure *failure) {
+    return poison(contender, failure) && enqueue(contender, failure) &&
+           stream_synchronize(contender->trial->stream, failure) && check(contender, failure);
+}
+
+static void keep_timing(struct contender *contender, struct timing timing) {
+    if (contender->trial->window_first > 0) {
+        timing.seconds = summaries_added(contender->timing.seconds, timing.seconds);
+        timing.runs = count_min(contender->timing.runs, timing.runs);
+    }
+    contender->timing = timing;
+}
+
 /* Yardsticks go first, so that the result left behind is that of a contender asked for. */
-static bool time_and_check(struct trial *trial, struct failure *failure) {
+static bool time_and_check(struct trial *trial, const struct schedule *schedule,
+                           struct progress *progress, struct failure *failure) {
     struct runner *runners = calloc((size_t)trial->contender_count, sizeof *runners);
     if (!runners)
         return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
     int count = 0;
     for (int pass = 0; pass < 2; pass++) {
-        for (int i = 0; i < trial->contender_count; i++) {
+        for (int i = 0; i < trial->contender_count && count < trial->contender_count; i++) {
             struct contender *contender = &trial->contenders[i];
-            if (contender_is_in(contender) && contender->is_yardstick == (pass == 0))
-                runners[count++] = (struct runner){.context = contender,
-                                                   .enqueue = enqueue,
-                                                   .before_last = poison,
-                                                   .after_last = check,
-                                                   .host_driven = contender->kernel->host_driven};
+            if (!contender_is_in(contender) || contender->is_yardstick != (pass == 0))
+                continue;
+            runners[count] = contender_runner(contender);
+            runners[count].before_last = poison;
+            runners[count++].after_last = check;
         }
     }
-    bool timed = time_in_turn(trial->device, trial->stream, runners, count, &trial->schedule,
-                              trial->progress, failure);
+    bool timed =
+        time_in_turn(trial->device, trial->stream, runners, count, schedule, progress, failure);
     for (int i = 0; i < count; i++)
-        ((struct contender *)runners[i].context)->timing = runners[i].timing;
+        keep_timing(runners[i].context, runners[i].timing);
     free(runners);
-    return timed;
+    return timed &&
+           (!trial->workload->cross_examine || trial->workload->cross_examine(trial, failure));
+}
+
+static bool run_windows(struct trial *trial, struct failure *failure) {
+    struct feed *feed = trial->feed;
+    const int64_t window = trial->problem.count, starters = count_in(trial);
+    struct schedule schedule = trial->schedule;
+    schedule.seconds *= (double)window / (double)feed->count;
+    for (int64_t first = 0; first < feed->count && count_in(trial) > 0; first += window) {
+        const int64_t count = count_min(window, feed->count - first);
+        progress_report(trial->progress, (double)first / (double)feed->count);
+        if (first > 0) {
+            trial->window_first = first;
+            schedule.warmup = 0;
+            problem_resize(&trial->problem, count);
+            trial->output.bytes = result_bytes_of(&trial->problem, count);
+            if (!feed->load(feed, first, count, failure) || !operands_read(trial, failure))
+                return false;
+        }
+        if (!time_and_check(trial, &schedule, NULL, failure) ||
+            (count_in(trial) == starters && !feed->store(feed, trial->result, count, failure)))
+            return false;
+    }
+    return true;
 }
 
 static bool set_up(struct trial *trial, struct failure *failure) {
@@ -153,8 +167,12 @@ static bool set_up(struct trial *trial, struct failure *failure) {
         return false;
     for (int i = 0; i < trial->contender_count; i++) {
         struct contender *contender = &trial->contenders[i];
-        if (contender_is_in(contender) && contender->kernel->set_up)
-            contender->kernel->set_up(contender, &contender->failure);
+        struct failure refusal = {0};
+        if (contender_is_in(contender) &&
+            !(auditions(contender)
+                  ? audition_hold(contender, &refusal)
+                  : !contender->kernel->set_up || contender->kernel->set_up(contender, &refusal)))
+            contender->failure = refusal;
         if (!goes_on(contender, failure))
             return false;
     }
@@ -181,12 +199,14 @@ static bool run_steps(struct trial *trial, struct failure *failure) {
         return false;
     if (count_in(trial) == 0)
         return true;
-    return set_up(trial, failure) && time_and_check(trial, failure) &&
-           (!trial->workload->cross_examine || trial->workload->cross_examine(trial, failure));
+    return set_up(trial, failure) &&
+           (trial->feed ? run_windows(trial, failure)
+                        : time_and_check(trial, &trial->schedule, trial->progress, failure));
 }
 
 bool trial_run(struct trial *trial, struct failure *failure) {
     trial->scope = (struct scope){.device = trial->device};
+    trial->health = nvml_first_sight(&trial->device->facts);
     trial->upload_s = trial->download_s = trial->host_s = NAN;
     if (trial->workload->add_yardsticks)
         trial->workload->add_yardsticks(trial);
@@ -197,7 +217,10 @@ bool trial_run(struct trial *trial, struct failure *failure) {
     }
 
     struct failure stop = {0};
-    if (run_steps(trial, &stop))
+    const bool ran = run_steps(trial, &stop);
+    if (trial->feed)
+        problem_resize(&trial->problem, trial->feed->count);
+    if (ran)
         return true;
     for (int i = 0; i < trial->contender_count; i++)
         if (contender_is_in(&trial->contenders[i]))

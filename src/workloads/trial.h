@@ -2,7 +2,7 @@
 #ifndef WORKLOADS_TRIAL_H
 #define WORKLOADS_TRIAL_H
 
-#include "workloads/workload.h"
+#include "workloads/contender.h"
 
 /* A contender that is refused, does not fit or is wrong has that in its own `failure`, and the rest
  * go on. False means bad usage, an interruption, or an error after which the device cannot be used;
@@ -10,18 +10,11 @@
 bool trial_run(struct trial *trial, struct failure *failure);
 void trial_close(struct trial *trial);
 
-static inline bool contender_is_in(const struct contender *contender) {
-    return !contender->failure.cause;
-}
-
-/* The median time of a contender that passed; otherwise NaN. */
-double contender_seconds(const struct contender *contender);
-
 /* Poisons the output, and the workspace too: what an earlier run left there could hide a step that
  * the next one skips. */
 bool trial_poison(const struct trial *trial, struct failure *failure);
 
-/* Moves a verdict that does not pass into the contender's failure. */
-void contender_conclude(struct contender *contender);
+/* One more run of a contender that has passed: poisoned before, and checked after. */
+bool trial_rerun(struct contender *contender, enqueuer *enqueue, struct failure *failure);
 
 #endif

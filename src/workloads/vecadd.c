@@ -55,8 +55,15 @@ static bool plan_grid_stride(const struct device *device, const struct problem *
 static bool plan_vector(const struct device *device, const struct problem *problem,
                         const struct request *request, struct plan *plan, struct failure *failure) {
     int64_t packs = count_pieces(bytes_of(problem, problem->count), PACK_BYTES);
+    /* Large blocks keep neighbouring addresses together in time, which suits the memory a little
+     * better. They must still fill each multiprocessor, and all of them. */
+    const struct device_facts *facts = &device->facts;
+    struct request chosen = *request;
+    if (!chosen.block.x && facts->is_gpu &&
+        packs >= facts->multiprocessors * facts->max_threads_per_multiprocessor)
+        chosen.block = shape_line(facts->max_threads_per_multiprocessor % 1024 == 0 ? 1024 : 512);
     plan->launch = (struct launch){.name = "vector", .entry = vecadd_vector_entry(problem->type)};
-    return plan_launch(device, request, within_largest_grid(device, request, packs), plan, failure);
+    return plan_launch(device, &chosen, within_largest_grid(device, &chosen, packs), plan, failure);
 }
 
 static bool enqueue(const struct contender *contender, struct failure *failure) {

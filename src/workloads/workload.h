@@ -7,9 +7,19 @@
 #define WORKLOADS_WORKLOAD_H
 
 #include "data/source.h"
+#include "device/nvml.h"
 #include "measure/timing.h"
+#include "measure/tracer.h"
 #include "workloads/guarded.h"
 #include "workloads/verdict.h"
+
+enum route {
+    ROUTE_H2D,
+    ROUTE_D2H,
+    ROUTE_BOTH,
+    ROUTE_D2D,
+    ROUTE_H2H,
+};
 
 struct problem {
     enum element_type type;
@@ -18,7 +28,14 @@ struct problem {
     struct source a, b;
     bool b_transposed;         /* on the device; the host holds it row by row */
     enum resource host_memory; /* pinned or pageable, where that is part of the problem */
+    enum route route;          /* of a plain copy, whose elements are bytes */
+    struct pcie_link link;     /* as the workload found it, under that load */
 };
+
+/* For elementwise work. */
+static inline void problem_resize(struct problem *problem, int64_t count) {
+    problem->count = problem->a.count = problem->b.count = count;
+}
 
 enum setting {
     SETTING_BLOCK = 1 << 0,
@@ -59,26 +76,38 @@ struct contender {
     struct verdict verdict;
     bool checked;
     double rel_error;
+    struct tracer *tracer;  /* only during a traced run */
+    struct tracer *trace;   /* of that run, if there was one */
     struct failure failure; /* why it has no figure; the cause is NULL if it passed */
 };
+
+/* Fails with cause_unsupported to refuse the problem. Allocates nothing. */
+typedef bool planner(const struct device *device, const struct problem *problem,
+                     const struct request *request, struct plan *plan, struct failure *failure);
+
+/* Queues one whole solution on the trial's stream. */
+typedef bool enqueuer(const struct contender *contender, struct failure *failure);
 
 struct kernel_row {
     const char *name; /* NULL ends a table */
     const char *idea;
     unsigned types;    /* TYPE_BITs */
     unsigned settings; /* those that it takes */
+    bool only_pinned, only_pageable;
     bool never_best;
     bool host_driven; /* as in struct runner */
 
-    /* Fails with cause_unsupported to refuse the problem. Allocates nothing. */
-    bool (*plan)(const struct device *device, const struct problem *problem,
-                 const struct request *request, struct plan *plan, struct failure *failure);
+    planner *plan;
     /* Once, before the timing, when the buffers are ready. It may hand the contender over to
      * another kernel. May be NULL. */
     bool (*set_up)(struct contender *contender, struct failure *failure);
-    /* Queues one whole solution on the trial's stream. */
-    bool (*enqueue)(const struct contender *contender, struct failure *failure);
+    enqueuer *enqueue;
 };
+
+static inline bool kernel_takes(const struct kernel_row *kernel, const struct problem *problem) {
+    return (kernel->types & TYPE_BIT(problem->type)) &&
+           !(problem->host_memory == MEMORY_PINNED ? kernel->only_pageable : kernel->only_pinned);
+}
 
 static inline int kernel_count(const struct kernel_row *kernels) {
     int count = 0;
@@ -93,6 +122,7 @@ struct memory_need {
 
 struct workload {
     const struct kernel_row *kernels; /* slowest first: `best` is the last that can run */
+    bool auditions;                   /* `best` is found by a race instead; see audition.h */
 
     /* What a rate counts, in bytes or FLOP, and the device's peak of that a second (NaN if none).
      */
@@ -116,6 +146,17 @@ enum {
     MOST_YARDSTICKS = 8
 };
 
+/* Elementwise work that is too large to hold comes in windows. The problem starts as the first of
+ * them, already loaded, and ends as the whole. A contender's times are added up over the windows.
+ */
+struct feed {
+    int64_t count; /* of the whole */
+    /* Moves the problem's sources to that window. */
+    bool (*load)(struct feed *self, int64_t first, int64_t count, struct failure *failure);
+    /* Takes each window's result, in order, as long as every contender is right. */
+    bool (*store)(struct feed *self, const void *result, int64_t count, struct failure *failure);
+};
+
 struct trial {
     const struct workload *workload;
     const struct device *device;
@@ -125,8 +166,11 @@ struct trial {
     struct contender *contenders; /* with room for MOST_YARDSTICKS more */
     int contender_count;
     int64_t preview_count; /* how many of the first right result's elements to keep */
+    struct feed *feed;     /* may be NULL */
+    bool wants_traces;
 
     /* Filled in by the trial and the workload. */
+    int64_t window_first;
     struct scope scope;
     struct stream stream;
     void *host_a, *host_b, *device_a, *device_b;
@@ -138,6 +182,7 @@ struct trial {
     void *preview;
     const struct contender *preview_of;
     double upload_s, download_s, host_s; /* NaN where not measured */
+    struct card_health health;           /* as the timing ended, if the process has started NVML */
 };
 
 #endif

@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import random
 import statistics
 import subprocess
 import sys
@@ -36,6 +37,28 @@ def measure(cudakit, kernel, types, sizes, seconds):
         yield report["device"]["name"], own, rival
 
 
+def random_shapes(count, seed):
+    """Of 1 to 300 GFLOP, with sides that are multiples of 8, as cuBLAS's fast kernels need."""
+    chance = random.Random(seed)
+    while count > 0:
+        step = chance.choice([8, 8, 64, 64, 256])
+        wanted = [2 ** chance.uniform(*bits) for bits in [(3.5, 14.5), (3.5, 14.5), (6, 16)]]
+        m, n, k = (round(side / step) * step or round(side / 8) * 8 for side in wanted)
+        if 1e9 <= 2 * m * n * k <= 3e11 and max(m * n, m * k, n * k) < 2**26:
+            count -= 1
+            yield f"{m}x{n}x{k}"
+
+
+def survey(options):
+    sizes = ",".join(random_shapes(options.random, options.seed))
+    pairs = list(measure(options.cudakit, "best", "bf16", sizes, options.time))
+    ratios = sorted((own["flop_per_s"] / rival["flop_per_s"], own["id"]) for _, own, rival in pairs)
+    for ratio, name in ratios:
+        print(f"{name} {ratio:.2f}")
+    mean = statistics.geometric_mean(ratio for ratio, _ in ratios)
+    print(f"{pairs[0][0]}. Geometric mean: {mean:.3f}")
+
+
 def chart(card, bars):
     """A bar for each ratio, on an axis that ends at twice cuBLAS's speed."""
     left, unit, step = 230, 220, 18
@@ -67,7 +90,12 @@ def main():
     parser.add_argument("cudakit")
     parser.add_argument("--time", default="0.55", help="seconds for each of the two rivals")
     parser.add_argument("--chart", type=Path, help="the SVG file to write")
+    parser.add_argument("--random", type=int, metavar="N", help="time N random bf16 shapes instead")
+    parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    if options.random:
+        survey(options)
+        return
 
     bars = []
     print("| Type | m x n x k | Kernel | TFLOP/s | cuBLAS | Ratio |\n|---|---|---|--:|--:|--:|")

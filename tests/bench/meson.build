@@ -13,8 +13,18 @@ if toolkit_version.version_compare('>=12.9')
   benchmark('vecadd against CUB', against_cub, verbose: true, timeout: 600)
 endif
 
+benchmark('bandwidth against a bare loop',
+  executable('bandwidth_against_loop', 'bandwidth_against_loop.c',
+    dependencies: [core, cuda_headers, cudart], build_by_default: false),
+  verbose: true, timeout: 600)
+
 benchmark('matmul against cuBLAS', find_program('matmul_against_cublas.py'),
   args: [cudakit, '--chart', 'matmul.svg'], verbose: true, timeout: 1200)
+
+# For refitting the rule that chooses wgmma's schedule.
+executable('time_schedules', 'time_schedules.c',
+  dependencies: [core, cudart], link_args: '-Wl,--wrap=choose_wgmma_schedule', build_by_default: false)
+executable('fit_costs', 'fit_costs.c', dependencies: [core, cudart], build_by_default: false)
 
 # Compiling this is the test. NVIDIA's compiler wheels come without the header.
 if cc.has_header('cublasLt.h', dependencies: cuda_headers)

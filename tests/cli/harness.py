@@ -1,5 +1,6 @@
 """Runs the binaries of $CUDAKIT_BUILD, and describes machines for the one on the fake runtime."""
 
+import collections
 import json
 import os
 import shlex
@@ -10,6 +11,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CUDAKIT_BUILD", SOURCE / "build")).resolve()
 FAKES = BUILD / "tests" / "fake"
+COMMANDS = BUILD / "compile_commands.json"
 DRIVER = "580.178.04"
 
 # Asked of the system and not of cudakit, so that a broken cudakit fails the suite, not skips it.
@@ -17,15 +19,29 @@ HAS_GPU = any(Path(node).exists() for node in ["/dev/nvidiactl", "/dev/dxg", "/d
 
 # Values of cudaDeviceAttr, for editing a recorded card into a synthetic one.
 ATTRIBUTES = {
+    "clock_khz": 13,
     "multiprocessors": 16,
     "integrated": 18,
+    "maps_host_memory": 19,
     "compute_mode": 20,
+    "ecc": 32,
+    "memory_khz": 36,
     "l2": 38,
     "copy_engines": 40,
     "major": 75,
     "minor": 76,
     "shared_optin": 97,
 }
+
+# Small enough for `check` to take moments on the fake runtime, with peaks that the fake reaches.
+SMALL_CARD = {"memory": 2**25, "multiprocessors": 1, "clock_khz": 1600000, "memory_khz": 900000}
+SMALL_CARD |= {"major": 8, "minor": 0, "l2": 2**16}
+HEALTHY = {"generation": 5, "max_generation": 5, "width": 16, "max_width": 16, "uncorrected": 0}
+HEALTHY |= {"throttle": 0, "temperature": 41, "processes": 0, "remap_pending": 0}
+
+Work = collections.namedtuple(
+    "Work", "what stream amount start end written read_a read_b bytes gpu"
+)
 
 
 def strict_json(text):
@@ -85,6 +101,8 @@ class Cudakit:
 
 class Machine(Cudakit):
     """cudakit on the fake runtime. It starts as a healthy machine with one H100."""
+
+    is_sanitized = "-fsanitize" in (COMMANDS.read_text() if COMMANDS.exists() else "")
 
     def __init__(self, folder):
         self.root = folder / "machine"
@@ -157,16 +175,22 @@ class Machine(Cudakit):
         pairs = ["".join(f" {key}={value}" for key, value in card.items()) for card in cards]
         self.env["FAKE_NVML"] = "".join(card + ";" for card in pairs)
 
+    def small_gpus(self, count, card=None, health=None):
+        """Healthy ones, of which the last has these changes to its card and to what NVML says."""
+        self.gpus(*[SMALL_CARD] * (count - 1), SMALL_CARD | (card or {}))
+        last = {"id": count - 1, **HEALTHY, **(health or {})}
+        self.nvml(*[{"id": index, **HEALTHY} for index in range(count - 1)], last)
+
     def faults(self, *faults):
         """See tests/fake/fake.h."""
         self.env["FAKE_FAULTS"] = " ".join(faults)
 
     def log(self, line):
-        """The work that a command queued, as (what, stream, amount, start, end)."""
+        """The work that a command queued, as a list of Work."""
         self.write("log")
         self(line, env={"FAKE_LOG": str(self.path("log"))})
         entries = [entry.split() for entry in self.path("log").read_text().splitlines()]
-        return [(what, int(s), int(n), float(t0), float(t1)) for what, s, n, t0, t1 in entries]
+        return [Work(what, *map(json.loads, numbers)) for what, *numbers in entries]
 
 
 def choices(cudakit, command, option):

@@ -101,7 +101,13 @@ def test_pipelines(gpu):
         f"avg-streams --pipeline all --memory pinned,pageable -n 1,5,1023,100003 "
         f"--streams 1,3 --chunk 1021,64K {ONCE}"
     )
+    rows += gpu.rows(f"avg-streams --pipeline all,best --memory pinned,pageable -n 9000011 {ONCE}")
     assert {row["status"] for row in rows} == {"passed"}
+
+
+def test_bandwidth(gpu):
+    rows = gpu.rows(f"bandwidth -n 1,4099,17000001 {ONCE}")
+    assert [row["status"] for row in rows] == ["passed"] * 27
 
 
 def to_bf16(array):

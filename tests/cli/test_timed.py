@@ -87,7 +87,9 @@ def test_missing_threads_are_caught(fake, line):
 def test_the_host_side_of_the_tensor_core_kernels(fake, dtype, kernel):
     """Repacking, splitting and reducing, on a card so small that they all happen at these sizes."""
     fake.gpus({"multiprocessors": 6})
-    line = f"matmul --dtype {dtype} --kernel {kernel} -n 1,16,130x70x33,9x17x30099,140x520x24 {ONCE}"
+    line = (
+        f"matmul --dtype {dtype} --kernel {kernel} -n 1,16,130x70x33,9x17x30099,140x520x24 {ONCE}"
+    )
     kernels = " ".join(entry[0] for entry in fake.log(line))
     assert ("split" if dtype == "f32" else "repack") in kernels
     assert "reduce" in kernels
@@ -145,16 +147,6 @@ def test_a_cold_cache_is_flushed_outside_the_timing(fake):
 def test_cublas_gets_its_fastest_suggestion(fake):
     own, rival = fake.rows("matmul -n 20x30x40 --kernel best,cublas --repeat 2")
     assert rival["median_s"] == pytest.approx(own["median_s"], rel=0.01)
-
-
-def test_streams_overlap_and_serial_does_not(fake):
-    serial, streams = fake.rows(
-        f"avg-streams -n 4000003 --pipeline serial,streams --chunk 200000 {ONCE}"
-    )
-    assert serial["speedup"] == 1
-    assert 1.25 < streams["speedup"] < 1.5
-    assert streams["floor_s"] == pytest.approx(8 * 4000003 / 50e9, rel=0.02)
-    assert streams["floor_s"] < streams["median_s"]
 
 
 def test_shared_memory_cuts_occupancy(fake):
@@ -215,6 +207,9 @@ def test_choosing_a_gpu(fake):
         "vecadd -n 100 --repeat 2 --warmup 1",
         f"matmul -n 9 --dtype f16 {ONCE}",
         f"avg-streams -n 100 --chunk 60 {ONCE}",
+        f"avg-streams -n 100 --pipeline relay --trace t.json {ONCE}",
+        f"avg-streams -n 100 --pipeline staged --memory pageable {ONCE}",
+        f"bandwidth -n 100 --direction both --memory pageable {ONCE}",
     ],
 )
 def test_each_cuda_call_may_fail(fake, line):

@@ -4,22 +4,30 @@
  *   FAKE_GPUS        files of tests/devices/, one for each GPU, joined by colons
  *   FAKE_DRIVER_API  what cudaDriverGetVersion says; by default the runtime's version
  *   FAKE_ROOT        the tree in which evidence is looked for
- *   FAKE_LOG         a file that receives a line for each piece of queued work
- *   FAKE_FAULTS      "action,gpu,target,number", joined by spaces; a gpu of * is any
+ *   FAKE_LOG         a file that receives a line for each piece of queued work: what, the stream,
+ * an amount, its start and end, the address written, those read, the bytes and the GPU FAKE_FAULTS
+ * "action,gpu,target,number", joined by spaces; a gpu of * is any
  *
- * The actions, whose target is a CUDA function or a part of a kernel's name:
+ * The actions, whose target is a CUDA function, a part of a kernel's name, or for skip, slow and
+ * corrupt a kind of copy (upload, download, on-device, on-host):
  *
  *   fail      the function returns error `number`     hang, crash  the function does that
  *   fail-nth  the `number`th call of any function fails
  *   slow      the kernel takes `number` times as long  skip        the kernel does nothing
  *   corrupt   a high bit of element `number` flips     trespass    a byte past the output changes
- *   drop      the product at step `number` of k is left out of C's last element */
+ *   drop      the product at step `number` of k is left out of C's last element
+ *   vary      the kernel takes 1 ms, and by turns `number` percent and twice that more
+ *   clock     the GPU runs at `number` MHz
+ *   later     the kernels' faults begin only `number` seconds into a soak */
 #ifndef TESTS_FAKE_FAKE_H
 #define TESTS_FAKE_FAKE_H
 
 #include "kernels/matmul/wgmma.h"
 
 #include <cuda_runtime_api.h>
+
+#define LINK_BYTES_PER_S 50e9
+#define MEMORY_BYTES_PER_S 3000e9
 
 /* machine.c */
 int fake_current_gpu(void);
@@ -50,6 +58,14 @@ struct fake_launch {
 const char *fake_kernel_name(const void *function);
 size_t fake_args_bytes(const void *function);
 double fake_kernel_seconds(const struct fake_launch *launch);
+
+/* What a piece of work touches: so many bytes at each address that is not NULL. */
+struct fake_access {
+    const void *written, *read[2];
+    size_t bytes;
+};
+
+struct fake_access fake_kernel_access(const struct fake_launch *launch); /* of `average` only */
 void fake_run_kernel(const struct fake_launch *launch);
 
 /* products.c: plain loops in place of the kernels whose threads cooperate. */
@@ -58,10 +74,13 @@ void fake_multiply_staged(const struct fake_launch *launch);
 void fake_multiply_by_schedule(const struct fake_launch *launch);
 void fake_reference(const struct fake_launch *launch);
 
-/* streams.c, for the fake cuBLASLt. */
+/* streams.c. The product is for the fake cuBLASLt. */
+void fake_log(const char *what, int stream, size_t amount, double start, double end,
+              struct fake_access access);
 void fake_queue_product(const struct matmul_args *product, void *stream);
 
 /* memory.c */
 bool fake_is_on_device(const void *pointer);
+bool fake_is_pinned(const void *pointer);
 
 #endif

@@ -1,16 +1,19 @@
 /* Launches. A kernel is recognised by its argument struct, whose name is part of its own. */
+#include "base/clock.h"
 #include "data/dtype.h"
 #include "device/cpu.h"
 #include "fake.h"
 #include "kernels/average.h"
 #include "kernels/hello.h"
 #include "kernels/index.h"
+#include "kernels/inspect.h"
 #include "kernels/matmul/mma.h"
 #include "kernels/matmul/reference.h"
 #include "kernels/pause.h"
 #include "kernels/vecadd.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define ARGS(type) ((const struct type *)(const void *)launch->args.bytes)
 
@@ -39,6 +42,8 @@ static struct kernel_entry per_thread_entry(const void *function, enum element_t
             hello_entry(),
             index_entry(),
             average_entry(),
+            pattern_entry(),
+            compare_entry(),
             matmul_repack_entry(*type),
             matmul_find_range_entry(),
             matmul_split_entry(),
@@ -64,7 +69,9 @@ static void run_threads(const struct fake_launch *launch) {
 }
 
 static void run_pause(const struct fake_launch *launch) {
-    *ARGS(pause_args)->clock_hz = 1.5e9;
+    int64_t megahertz;
+    *ARGS(pause_args)->clock_hz =
+        fake_fault("clock", fake_current_gpu(), "", &megahertz) ? 1e6 * (double)megahertz : 1.5e9;
 }
 
 /* What a kernel writes, and how long it takes at 3000 GB/s or 50 TFLOP/s. */
@@ -79,12 +86,16 @@ static struct effect vecadd_effect(const struct fake_launch *launch) {
     per_thread_entry(launch->function, &type);
     int64_t count = ARGS(vecadd_args)->count, width = dtypes[type].bytes;
     return (struct effect){ARGS(vecadd_args)->c, count, width,
-                           (double)(3 * count * width) / 3000e9};
+                           (double)(3 * count * width) / MEMORY_BYTES_PER_S};
 }
 
 static struct effect average_effect(const struct fake_launch *launch) {
     int64_t count = ARGS(average_args)->count;
-    return (struct effect){ARGS(average_args)->c, count, 4, (double)(12 * count) / 3000e9};
+    /* Across the link, a kernel's loads are a little slower than a copy. */
+    return (struct effect){ARGS(average_args)->c, count, 4,
+                           fake_is_pinned(ARGS(average_args)->a)
+                               ? (double)(9 * count) / LINK_BYTES_PER_S
+                               : (double)(12 * count) / MEMORY_BYTES_PER_S};
 }
 
 static struct effect effect_of_product(const struct matmul_args *product) {
@@ -99,6 +110,11 @@ static struct effect matmul_effect(const struct fake_launch *launch) {
 
 static struct effect wgmma_effect(const struct fake_launch *launch) {
     return effect_of_product(&ARGS(wgmma_args)->product);
+}
+
+static struct effect pattern_effect(const struct fake_launch *launch) {
+    return (struct effect){ARGS(pattern_args)->words, ARGS(pattern_args)->count, sizeof(uint64_t),
+                           0};
 }
 
 static struct effect index_effect(const struct fake_launch *launch) {
@@ -116,6 +132,8 @@ static const struct family {
     {FAMILY(index_args), run_threads, index_effect},
     {FAMILY(vecadd_args), run_threads, vecadd_effect},
     {FAMILY(average_args), run_threads, average_effect},
+    {FAMILY(pattern_args), run_threads, pattern_effect},
+    {FAMILY(compare_args), run_threads, NULL},
     {FAMILY(repack_args), run_threads, NULL},
     {FAMILY(split_args), run_threads, NULL},
     {FAMILY(reduce_args), run_threads, NULL},
@@ -138,8 +156,13 @@ static struct effect effect_of(const struct fake_launch *launch) {
     return family->effect ? family->effect(launch) : (struct effect){0};
 }
 
+static double soaking_since = INFINITY;
+
 static bool suffers(const char *action, const struct fake_launch *launch, int64_t *number) {
-    return fake_fault(action, fake_current_gpu(), fake_kernel_name(launch->function), number);
+    int64_t spared;
+    return (!fake_fault("later", fake_current_gpu(), "", &spared) ||
+            clock_now() - soaking_since >= (double)spared) &&
+           fake_fault(action, fake_current_gpu(), fake_kernel_name(launch->function), number);
 }
 
 size_t fake_args_bytes(const void *function) {
@@ -148,14 +171,28 @@ size_t fake_args_bytes(const void *function) {
 
 double fake_kernel_seconds(const struct fake_launch *launch) {
     int64_t factor;
+    static _Atomic int launches;
+    if (suffers("vary", launch, &factor))
+        return 1e-3 * (1 + (double)(launches++ % 3 * factor) / 100);
     return (2e-6 + effect_of(launch).seconds) *
            (suffers("slow", launch, &factor) ? (double)factor : 1);
+}
+
+struct fake_access fake_kernel_access(const struct fake_launch *launch) {
+    const struct average_args *args = ARGS(average_args);
+    if (family_of(launch->function)->effect != average_effect)
+        return (struct fake_access){0};
+    return (struct fake_access){args->c, {args->a, args->b}, (size_t)args->count * sizeof *args->c};
 }
 
 void fake_run_kernel(const struct fake_launch *launch) {
     int64_t element;
     if (suffers("skip", launch, &element))
         return;
+    while (suffers("hang", launch, &element))
+        pause();
+    if (launch->function == compare_entry().function)
+        soaking_since = fmin(soaking_since, clock_now());
     family_of(launch->function)->run(launch);
     struct effect effect = effect_of(launch);
     if (effect.output && suffers("corrupt", launch, &element) && element < effect.count)

@@ -90,6 +90,12 @@ int nvmlDeviceGetTotalEccErrors(const char *card, int kind, int since, unsigned 
     return look_up_long(card, kind ? "uncorrected" : "corrected", count);
 }
 
+int nvmlDeviceGetRemappedRows(const char *card, unsigned *corrected, unsigned *uncorrected,
+                              unsigned *pending, unsigned *failed) {
+    look_up(card, "remap_failed", failed);
+    return look_up(card, "remap_pending", pending);
+}
+
 /* Under its older name, to test the fallback. */
 int nvmlDeviceGetCurrentClocksThrottleReasons(const char *card, unsigned long long *bits) {
     return look_up_long(card, "throttle", bits);
@@ -106,5 +112,6 @@ NUMBER(nvmlDeviceGetCurrPcieLinkGeneration, "generation")
 NUMBER(nvmlDeviceGetCurrPcieLinkWidth, "width")
 NUMBER(nvmlDeviceGetMaxPcieLinkGeneration, "max_generation")
 NUMBER(nvmlDeviceGetMaxPcieLinkWidth, "max_width")
+NUMBER(nvmlDeviceGetRetiredPagesPendingStatus, "retirement_pending")
 NUMBER(nvmlDeviceGetMigMode, "mig")
 NUMBER(nvmlDeviceGetComputeRunningProcesses_v3, "processes")

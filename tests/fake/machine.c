@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +22,8 @@ static struct gpu {
     int64_t memory;
     int attributes[MOST_ATTRIBUTES];
 } gpus[16];
-static int gpu_count, current;
+static int gpu_count;
+static _Thread_local int current;
 
 static const char *setting(const char *name) {
     const char *value = getenv(name);
@@ -83,7 +85,7 @@ bool fake_fault(const char *action, int gpu, const char *subject, int64_t *numbe
 }
 
 cudaError_t fake_enter(const char *function, int gpu) {
-    static int64_t calls;
+    static _Atomic int64_t calls;
     int64_t number;
     while (fake_fault("hang", gpu, function, &number))
         pause();
@@ -170,6 +172,8 @@ void __real_evidence_gather(const char *root, struct evidence *evidence);
 void __wrap_evidence_gather(const char *root, struct evidence *evidence);
 void __real_evidence_try_nodes(const char *root, struct denial *denial);
 void __wrap_evidence_try_nodes(const char *root, struct denial *denial);
+int64_t __real_host_cores_near(const char *root, const char *pci, cpu_set_t *cores);
+int64_t __wrap_host_cores_near(const char *root, const char *pci, cpu_set_t *cores);
 void *__real_dlopen(const char *name, int flags);
 void *__wrap_dlopen(const char *name, int flags);
 char *__real_dlerror(void);
@@ -185,6 +189,11 @@ void __wrap_evidence_gather(const char *root, struct evidence *evidence) {
 void __wrap_evidence_try_nodes(const char *root, struct denial *denial) {
     (void)root;
     __real_evidence_try_nodes(setting("FAKE_ROOT"), denial);
+}
+
+int64_t __wrap_host_cores_near(const char *root, const char *pci, cpu_set_t *cores) {
+    (void)root;
+    return __real_host_cores_near(setting("FAKE_ROOT"), pci, cores);
 }
 
 static char absence[256];

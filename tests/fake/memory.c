@@ -1,6 +1,7 @@
 /* Device memory is host memory that is counted, so that it can run out and a leak is seen. */
 #include "fake.h"
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@ enum {
 static struct block {
     char *start;
     size_t bytes;
+    bool pinned;
 } blocks[MOST_BLOCKS];
 static size_t bytes_in_use;
 
@@ -23,56 +25,72 @@ __attribute__((destructor)) static void complain_of_leaks(void) {
     }
 }
 
-bool fake_is_on_device(const void *pointer) {
+static const struct block *block_of(const void *pointer) {
     for (int i = 0; i < MOST_BLOCKS; i++)
         if ((uintptr_t)pointer - (uintptr_t)blocks[i].start < blocks[i].bytes)
-            return true;
-    return false;
+            return &blocks[i];
+    return NULL;
 }
 
-static cudaError_t allocate(void **pointer, size_t bytes) {
+bool fake_is_on_device(const void *pointer) {
+    const struct block *block = block_of(pointer);
+    return block && !block->pinned;
+}
+
+bool fake_is_pinned(const void *pointer) {
+    const struct block *block = block_of(pointer);
+    return block && block->pinned;
+}
+
+static cudaError_t allocate(void **pointer, size_t bytes, bool pinned) {
     if (posix_memalign(pointer, 256, bytes) != 0)
         return cudaErrorMemoryAllocation;
     memset(*pointer, 0x3c, bytes < 65536 ? bytes : 65536); /* fresh memory is not zero */
-    return cudaSuccess;
+    for (int i = 0; i < MOST_BLOCKS; i++) {
+        if (!blocks[i].start) {
+            blocks[i] = (struct block){*pointer, bytes, pinned};
+            bytes_in_use += pinned ? 0 : bytes;
+            return cudaSuccess;
+        }
+    }
+    abort();
+}
+
+static cudaError_t release(void *pointer, bool pinned) {
+    for (int i = 0; i < MOST_BLOCKS; i++) {
+        if (blocks[i].start == pointer && blocks[i].pinned == pinned) {
+            bytes_in_use -= pinned ? 0 : blocks[i].bytes;
+            blocks[i] = (struct block){0};
+            free(pointer);
+            return cudaSuccess;
+        }
+    }
+    abort();
 }
 
 cudaError_t cudaMalloc(void **devPtr, size_t size) {
     ENTER();
-    if (bytes_in_use + size > (size_t)fake_gpu_memory(fake_current_gpu()) ||
-        allocate(devPtr, size) != cudaSuccess)
+    if (bytes_in_use + size > (size_t)fake_gpu_memory(fake_current_gpu()))
         return cudaErrorMemoryAllocation;
-    for (int i = 0; i < MOST_BLOCKS; i++) {
-        if (!blocks[i].start) {
-            blocks[i] = (struct block){*devPtr, size};
-            bytes_in_use += size;
-            return cudaSuccess;
-        }
-    }
-    abort();
+    return allocate(devPtr, size, false);
 }
 
 cudaError_t cudaFree(void *devPtr) {
-    for (int i = 0; i < MOST_BLOCKS; i++) {
-        if (blocks[i].start == devPtr) {
-            bytes_in_use -= blocks[i].bytes;
-            blocks[i] = (struct block){0};
-            free(devPtr);
-            return cudaSuccess;
-        }
-    }
-    abort();
+    return release(devPtr, false);
 }
 
+/* The log's amount is the number of cores on which the caller may run. */
 cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned flags) {
     (void)flags;
     ENTER();
-    return allocate(pHost, size);
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        fake_log("pin", -1, (size_t)CPU_COUNT(&cores), 0, 0, (struct fake_access){.bytes = size});
+    return allocate(pHost, size, true);
 }
 
 cudaError_t cudaFreeHost(void *ptr) {
-    free(ptr);
-    return cudaSuccess;
+    return release(ptr, true);
 }
 
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {

@@ -2,7 +2,7 @@ cudakit_fake = executable('cudakit-fake', main_source,
   'kernels.c', 'machine.c', 'memory.c', 'products.c', 'streams.c',
   dependencies: [core, cuda_headers],
   link_args: [
-    '-Wl,--wrap=evidence_gather,--wrap=evidence_try_nodes',
+    '-Wl,--wrap=evidence_gather,--wrap=evidence_try_nodes,--wrap=host_cores_near',
     '-Wl,--wrap=dlopen,--wrap=dlerror,--wrap=open64',
   ],
   export_dynamic: true,

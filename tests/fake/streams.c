@@ -3,17 +3,18 @@
 #include "fake.h"
 
 #include <math.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define LINK_BYTES_PER_S 50e9
-#define MEMORY_BYTES_PER_S 3000e9
+#define PAGEABLE_BYTES_PER_S 10e9
 
 enum engine {
     UPLOAD,
     DOWNLOAD,
     COMPUTE,
+    HOST,
     ENGINES,
 };
 
@@ -27,7 +28,7 @@ struct CUgraph_st {
 };
 
 struct CUstream_st {
-    int number;
+    int number, gpu;
     double free_at;
     struct CUgraph_st *capture;
 };
@@ -39,16 +40,35 @@ struct CUevent_st {
 
 static double engine_free_at[ENGINES], host_time;
 
-static void occupy(cudaStream_t stream, enum engine engine, double seconds, const char *what,
-                   size_t amount) {
-    double start = fmax(host_time, fmax(stream->free_at, engine_free_at[engine]));
-    stream->free_at = engine_free_at[engine] = start + seconds;
+static pthread_mutex_t clock_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void fake_log(const char *what, int stream, size_t amount, double start, double end,
+              struct fake_access access) {
     const char *path = getenv("FAKE_LOG");
     FILE *log = path ? fopen(path, "a") : NULL;
-    if (log) {
-        fprintf(log, "%s %d %zu %.9f %.9f\n", what, stream->number, amount, start, start + seconds);
-        fclose(log);
-    }
+    if (!log)
+        return;
+    fprintf(log, "%s %d %zu %.9f %.9f %zu %zu %zu %zu %d\n", what, stream, amount, start, end,
+            (size_t)access.written, (size_t)access.read[0], (size_t)access.read[1], access.bytes,
+            fake_current_gpu());
+    fclose(log);
+}
+
+static void occupy(cudaStream_t stream, enum engine engine, double seconds, const char *what,
+                   size_t amount, struct fake_access access) {
+    pthread_mutex_lock(&clock_lock);
+    double start = fmax(host_time, fmax(stream->free_at, engine_free_at[engine]));
+    stream->free_at = engine_free_at[engine] = start + seconds;
+    fake_log(what, stream->number, amount, start, start + seconds, access);
+    pthread_mutex_unlock(&clock_lock);
+}
+
+/* The host's time, once it has waited for `time`. */
+static double wait_until(double time) {
+    pthread_mutex_lock(&clock_lock);
+    time = host_time = fmax(host_time, time);
+    pthread_mutex_unlock(&clock_lock);
+    return time;
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
@@ -57,6 +77,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
     ENTER();
     *pStream = calloc(1, sizeof **pStream);
     (*pStream)->number = streams++;
+    (*pStream)->gpu = fake_current_gpu();
     return cudaSuccess;
 }
 
@@ -67,7 +88,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     ENTER();
-    host_time = fmax(host_time, stream->free_at);
+    wait_until(stream->free_at);
     return stream->capture ? cudaErrorStreamCaptureUnsupported : cudaSuccess;
 }
 
@@ -84,7 +105,7 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
     ENTER();
-    *event = (struct CUevent_st){.time = fmax(host_time, stream->free_at), .recorded = true};
+    *event = (struct CUevent_st){.time = fmax(wait_until(0), stream->free_at), .recorded = true};
     return cudaSuccess;
 }
 
@@ -107,13 +128,24 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
                             cudaStream_t stream) {
     (void)kind;
     ENTER();
-    bool upload = fake_is_on_device(dst);
-    int64_t unused;
-    if (!fake_fault("skip", fake_current_gpu(), upload ? "upload" : "download", &unused))
+    static const char *const names[] = {"upload", "download", "on-device", "on-host"};
+    const bool to_device = fake_is_on_device(dst), from_device = fake_is_on_device(src);
+    enum engine engine = to_device ? UPLOAD : DOWNLOAD;
+    double rate = fake_is_pinned(to_device ? src : dst) ? LINK_BYTES_PER_S : PAGEABLE_BYTES_PER_S;
+    if (to_device == from_device) {
+        engine = to_device ? COMPUTE : HOST;
+        rate = to_device ? MEMORY_BYTES_PER_S / 2 : PAGEABLE_BYTES_PER_S;
+    }
+    int64_t number;
+    if (!fake_fault("skip", stream->gpu, names[engine], &number))
         memcpy(dst, src, count);
-    occupy(stream, upload ? UPLOAD : DOWNLOAD, 1e-6 + (double)count / LINK_BYTES_PER_S,
-           upload ? "upload" : "download", count);
-    return cudaSuccess;
+    if (fake_fault("corrupt", stream->gpu, names[engine], &number) && (size_t)number < count)
+        ((char *)dst)[number] ^= 0x40;
+    if (fake_fault("slow", stream->gpu, names[engine], &number))
+        rate /= (double)number;
+    occupy(stream, engine, 1e-6 + (double)count / rate, names[engine], count,
+           (struct fake_access){dst, {src}, count});
+    return stream->gpu == fake_current_gpu() ? cudaSuccess : cudaErrorInvalidResourceHandle;
 }
 
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
@@ -126,7 +158,8 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
         return value == 0 ? cudaSuccess : cudaErrorNotSupported;
     }
     memset(devPtr, value, count);
-    occupy(stream, COMPUTE, (double)count / MEMORY_BYTES_PER_S, "fill", count);
+    occupy(stream, COMPUTE, (double)count / MEMORY_BYTES_PER_S, "fill", count,
+           (struct fake_access){0});
     return cudaSuccess;
 }
 
@@ -135,7 +168,7 @@ static void queue_launch(const struct fake_launch *launch, cudaStream_t stream) 
     if (!graph) {
         fake_run_kernel(launch);
         occupy(stream, COMPUTE, fake_kernel_seconds(launch), fake_kernel_name(launch->function),
-               launch->grid.x);
+               launch->grid.x, fake_kernel_access(launch));
         return;
     }
     graph->seconds += fake_kernel_seconds(launch);
@@ -153,6 +186,11 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *fu
         launch.block.x * launch.block.y * launch.block.z > 1024)
         return cudaErrorInvalidConfiguration;
     memcpy(launch.args.bytes, args[0], fake_args_bytes(func));
+    const void *written = fake_kernel_access(&launch).written;
+    if (written && !fake_is_on_device(written) && !fake_is_pinned(written))
+        return cudaErrorIllegalAddress;
+    if (config->stream->gpu != fake_current_gpu())
+        return cudaErrorInvalidResourceHandle;
     queue_launch(&launch, config->stream);
     return cudaSuccess;
 }
@@ -202,7 +240,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
         memset(graph->cleared, 0, graph->cleared_bytes);
     for (int i = 0; i < graph->count; i++)
         fake_run_kernel(&graph->launches[i]);
-    occupy(stream, COMPUTE, graph->seconds, "graph", 0);
+    occupy(stream, COMPUTE, graph->seconds, "graph", 0, (struct fake_access){0});
     return cudaSuccess;
 }
 

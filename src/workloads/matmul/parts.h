@@ -15,9 +15,6 @@ static inline struct matmul_args product_of(const struct trial *trial) {
                                 .type = trial->problem.type};
 }
 
-typedef bool planner(const struct device *device, const struct problem *problem,
-                     const struct request *request, struct plan *plan, struct failure *failure);
-
 /* rungs.c: the kernels for any card. */
 planner plan_naive, plan_tiled, plan_simt, plan_mma;
 bool enqueue_mma(const struct contender *contender, struct failure *failure);

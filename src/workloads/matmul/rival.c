@@ -48,11 +48,7 @@ bool set_up_cublas(struct contender *contender, struct failure *failure) {
                                 .cold = trial->schedule.cold};
     if (!time_in_turn(trial->device, trial->stream, runners, count, &audition, NULL, failure))
         return false;
-    int fastest = 0;
-    for (int i = 1; i < count; i++)
-        if (runners[i].timing.seconds.median < runners[fastest].timing.seconds.median)
-            fastest = i;
-    contender->state = &candidates[fastest];
+    contender->state = &candidates[fastest_runner(runners, count)];
     return true;
 }
 

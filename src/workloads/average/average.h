@@ -1,13 +1,9 @@
 /* c = (a + b) / 2 on int32, from host memory to host memory. Its kernel rows are pipelines: ways to
  * arrange the copies around one small kernel. */
-#ifndef WORKLOADS_AVERAGE_H
-#define WORKLOADS_AVERAGE_H
+#ifndef WORKLOADS_AVERAGE_AVERAGE_H
+#define WORKLOADS_AVERAGE_AVERAGE_H
 
-#include "workloads/workload.h"
-
-enum {
-    MOST_STREAMS = 64
-};
+#include "workloads/fan.h"
 
 extern const struct workload average_workload;
 

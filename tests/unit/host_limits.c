@@ -1,6 +1,7 @@
 #include "base/host_memory.h"
 
 #include "base/count.h"
+#include "base/host_cores.h"
 #include "check.h"
 
 #include <ftw.h>
@@ -45,6 +46,18 @@ int main(void) {
     CHECK(host_memory_under(root) == 3000);
     put("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "700\n");
     CHECK(host_memory_under(root) == 700);
+
+    const int64_t cores = host_cores_usable(root);
+    put("sys/fs/cgroup/jobs/mine/cpu.max", "max 100000\n");
+    CHECK(host_cores_usable(root) == cores);
+    put("sys/fs/cgroup/jobs/cpu.max", "50000 100000\n");
+    CHECK(host_cores_usable(root) == 1);
+    put("proc/self/cgroup", "5:cpuset:/a\n4:cpu,cpuacct:/b\n");
+    put("sys/fs/cgroup/cpu/b/cpu.cfs_period_us", "100000\n");
+    put("sys/fs/cgroup/cpu/b/cpu.cfs_quota_us", "-1\n");
+    CHECK(host_cores_usable(root) == cores);
+    put("sys/fs/cgroup/cpu/b/cpu.cfs_quota_us", "100000\n");
+    CHECK(host_cores_usable(root) == 1);
 
     nftw(root, remove_one, 8, FTW_DEPTH | FTW_PHYS);
     return checks_finish();

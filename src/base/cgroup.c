@@ -1,0 +1,54 @@
+#include "base/cgroup.h"
+
+#include "base/count.h"
+#include "base/file.h"
+#include "base/label.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int64_t number_in(const char *folder, const char *name, const char *key, int64_t otherwise) {
+    char path[PATH_MAX + 64], contents[8192];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    if (!file_read_string(path, contents, sizeof contents))
+        return otherwise;
+    const char *at = strstr(contents, key);
+    if (!at)
+        return otherwise;
+    at += strlen(key);
+    at += strspn(at, " \t");
+    return isdigit((unsigned char)*at) ? strtoll(at, NULL, 10) : otherwise;
+}
+
+/* A line of /proc/self/cgroup is "number:controllers:group", with no controllers in version 2. */
+static const char *group_on(const char *line, const char *controller, int *version) {
+    const char *names = strchr(line, ':'), *group = names ? strchr(++names, ':') : NULL;
+    if (!group)
+        return NULL;
+    *version = group == names ? 2 : 1;
+    struct label all = label_format(",%.*s,", (int)(group - names), names);
+    return *version == 2 || strstr(all.text, label_format(",%s,", controller).text) ? group + 1
+                                                                                    : NULL;
+}
+
+int64_t cgroup_least(const char *root, const char *controller, cgroup_limit *limit) {
+    char folder[PATH_MAX], groups[4096];
+    snprintf(folder, sizeof folder, "%s/proc/self/cgroup", root);
+    file_read_string(folder, groups, sizeof groups);
+    int64_t least = COUNT_HUGE;
+    for (char *rest = groups; rest;) {
+        int version = 0;
+        const char *group = group_on(strsep(&rest, "\n"), controller, &version);
+        for (int length = group ? (int)strlen(group) : -1; length >= 0; length--) {
+            if (length > 0 && group[length] && group[length] != '/')
+                continue;
+            snprintf(folder, sizeof folder, "%s/sys/fs/cgroup/%s%.*s", root,
+                     version == 1 ? controller : "", length, group);
+            least = count_min(least, limit(folder, version));
+        }
+    }
+    return least;
+}

@@ -1,0 +1,15 @@
+/* Which of the host's cores to use. `root` is "" for this machine. */
+#ifndef BASE_HOST_CORES_H
+#define BASE_HOST_CORES_H
+
+#include <sched.h>
+#include <stdint.h>
+
+/* How many this process can keep busy: those it may run on, within its cgroups' share of time. */
+int64_t host_cores_usable(const char *root);
+
+/* On a machine with several NUMA nodes, the node of a PCI device, and those of its cores that this
+ * process may run on. Otherwise, or if there are none, COUNT_UNKNOWN. */
+int64_t host_cores_near(const char *root, const char *pci, cpu_set_t *cores);
+
+#endif

@@ -1,0 +1,232 @@
+#include "base/interrupt.h"
+#include "check/conduct.h"
+#include "commands/check_row.h"
+#include "commands/machine.h"
+#include "report/progress_bar.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static struct choice timed_tests(int index) {
+    return (struct choice){
+        .name = TEST_VECADD + index <= TEST_D2H ? test_rows[TEST_VECADD + index].name : NULL};
+}
+
+static const struct option_row gpus_option = {
+    .name = "gpus",
+    .kind = OPTION_COUNT,
+    .placeholder = "N",
+    .least = 1,
+    .most = MAX_GPUS,
+    .help = "fail unless CUDA sees exactly N",
+};
+static const struct option_row time_option = {
+    .name = "time",
+    .kind = OPTION_SECONDS,
+    .placeholder = "TIME",
+    .help = "then soak: keep every GPU under load for so long, as 30 or 10m",
+};
+static const struct option_row timeout_option = {
+    .name = "timeout",
+    .kind = OPTION_SECONDS,
+    .placeholder = "TIME",
+    .help = "how long a GPU may make no progress",
+    .default_text = "30s",
+};
+static const struct option_row min_option = {
+    .name = "min",
+    .kind = OPTION_NAMED_RATE,
+    .placeholder = "TEST=RATE",
+    .list = true,
+    .choice = timed_tests,
+    .help = "exit 5 if a test is slower, as h2d=48GB/s or vecadd=85%; may be repeated. The tests",
+};
+static const struct option_row strict_option = {.name = "strict",
+                                                .help = "exit 5 on a warning too"};
+static const struct option_row *const options[] = {&gpus_option, &time_option,   &timeout_option,
+                                                   &min_option,  &strict_option, NULL};
+
+#define OWN(member) MEMBER(struct check_row, member)
+
+static const struct column columns[] = {
+    {OWN(id), .help = "check, the test and the GPU's index, joined by slashes"},
+    {OWN(index), .help = "the GPU's index; null for a test of the whole machine"},
+    {OWN(name), .help = "its name"},
+    {OWN(uuid), .help = "its UUID"},
+    {OWN(pci), .help = "its PCI address"},
+    {OWN(test), .help = "the test's name"},
+    {OWN(status), .unit = UNIT_STATUS, .help = "passed, warning, slow, failed or skipped"},
+    {OWN(value), .help = "the test's figure"},
+    {OWN(unit), .help = "its unit: B, B/s, FLOP/s, Hz, GPUs, errors or fraction"},
+    {OWN(peak_fraction), .unit = UNIT_FRACTION,
+     .help = "the figure over the most that it could be"},
+    {OWN(cause), .help = "a stable word for what is wrong"},
+    {OWN(reason), .help = "why it did not pass"},
+    {OWN(fix), .help = "what that probably means, and what to do"},
+    {0},
+};
+
+static bool read_floors(struct arguments *arguments, struct grading *grading,
+                        struct failure *failure) {
+    const struct option_row *const list[] = {&min_option, NULL};
+    for (bool more = argument_given(arguments, &min_option); more;
+         more = arguments_advance(arguments, list)) {
+        const struct option_value value = argument_value(arguments, &min_option);
+        const enum test test = (enum test)(TEST_VECADD + value.count);
+        const bool is_product = test == TEST_F32 || test == TEST_TENSOR;
+        if (value.rate.kind == (is_product ? RATE_BYTES : RATE_FLOP)) {
+            failure_set(failure, &cause_usage, "--min is in a unit that %s does not measure",
+                        test_rows[test].name);
+            return WITH_FIX(failure, "Give it in %s.", is_product ? "TFLOP/s" : "GB/s");
+        }
+        grading->floors[test] = value.rate;
+    }
+    return true;
+}
+
+static struct check_row *add_row(const struct grading *grading, int gpu, enum test test,
+                                 const struct grade *grade, struct report *report,
+                                 struct failure *failure) {
+    static const char *const statuses[MARKS] = {"passed", "skipped", "warning", "slow", "failed"};
+    const struct device_facts *facts = &grading->probe->gpus[gpu].facts;
+    struct check_row *row = report_add_row(report, failure);
+    if (!row)
+        return NULL;
+    snprintf(row->id, sizeof row->id, "check/%s", test_rows[test].name);
+    if (test != TEST_COUNT && grading->probe->count > 0) {
+        snprintf(row->id, sizeof row->id, "check/%s/%d", test_rows[test].name, gpu);
+        row->index = gpu;
+        copy_string(row->name, sizeof row->name, facts->name);
+        copy_string(row->uuid, sizeof row->uuid, facts->uuid);
+        copy_string(row->pci, sizeof row->pci, facts->pci);
+    }
+    row->test = test_rows[test].name;
+    row->unit = test_rows[test].unit;
+    row->mark = grade->mark;
+    row->status = statuses[grade->mark];
+    row->value = grade->value;
+    row->peak_fraction = grade->peak_fraction;
+    row->cause = grade->why.cause ? grade->why.cause->word : NULL;
+    copy_string(row->figure, sizeof row->figure, grade->figure.text);
+    copy_string(row->reason, sizeof row->reason, grade->why.message);
+    copy_string(row->fix, sizeof row->fix, grade->why.fix);
+    return row;
+}
+
+struct circumstances {
+    bool strict, any_gpu_works;
+};
+
+/* What a row makes of the exit status, whatever its cause would make of it elsewhere. */
+static enum exit_status status_of(const struct grading *grading, enum test test,
+                                  const struct grade *grade, const struct circumstances *around) {
+    const struct rate floor = grading->floors[test];
+    if (grade->mark == MARK_FAILED)
+        return around->any_gpu_works || grade->why.cause == &cause_wrong_result ? EXIT_WRONG
+                                                                                : EXIT_NO_GPU;
+    if ((grade->mark == MARK_SKIPPED && (floor.value > 0 || test == TEST_SOAK)) ||
+        (floor.value > 0 && floor.kind == RATE_OF_PEAK && isnan(grade->peak_fraction)))
+        return EXIT_CANNOT_RUN;
+    const bool warns =
+        grade->mark == MARK_WARNING || (grade->mark == MARK_SKIPPED && grade->why.cause);
+    return grade->mark == MARK_SLOW || (warns && around->strict) ? EXIT_SLOW : EXIT_PASSED;
+}
+
+static bool add_test(const struct grading *grading, int gpu, enum test test,
+                     const struct circumstances *around, struct report *report,
+                     struct failure *failure) {
+    struct grade grade = grade_of(grading, gpu, test);
+    const struct check_row *row = add_row(grading, gpu, test, &grade, report, failure);
+    if (!row)
+        return false;
+    report->has_doubts |=
+        grade.mark == MARK_WARNING || (grade.mark == MARK_SKIPPED && grade.why.cause);
+    const enum exit_status status = status_of(grading, test, &grade, around);
+    if (status == EXIT_PASSED || (test == TEST_COUNT && !around->any_gpu_works))
+        return true;
+    if (status == EXIT_CANNOT_RUN && grade.mark != MARK_SKIPPED) {
+        failure_set(&grade.why, &cause_unsupported,
+                    "--min is a share of the peak, which is unknown here");
+        failure_set_fix(&grade.why, "Give --min a rate with its unit.");
+    }
+    const struct cause cause = {(grade.why.cause ? grade.why.cause : &cause_unsupported)->word,
+                                status};
+    struct failure named;
+    failure_set(&named, &cause, "%s: %s", row->id, grade.why.message);
+    failure_set_fix(&named, "%s", grade.why.fix);
+    report_keep_own_failure(report, &named);
+    return true;
+}
+
+static bool add_rows(const struct grading *grading, bool strict, struct report *report,
+                     struct failure *failure) {
+    const struct probe *probe = grading->probe;
+    struct circumstances around = {.strict = strict};
+    int selected = 0, last = 0;
+    for (int gpu = 0; gpu < probe->count; gpu++) {
+        around.any_gpu_works |= checkup_of(grading, gpu)->measurements[TEST_START].is_over;
+        if (probe_selects(probe, gpu))
+            selected++, last = gpu;
+    }
+    if (selected == 1)
+        report_device(report, &probe->gpus[last].facts);
+    bool added = add_test(grading, 0, TEST_COUNT, &around, report, failure) &&
+                 (probe->count > 0 || add_test(grading, 0, TEST_START, &around, report, failure));
+    for (int gpu = 0; gpu < probe->count; gpu++)
+        for (enum test test = TEST_START;
+             added && probe_selects(probe, gpu) && test < TEST_SOAK + (grading->soak_s > 0); test++)
+            added = add_test(grading, gpu, test, &around, report, failure);
+    for (int64_t i = 0; i < report->row_count; i++)
+        if (((const struct check_row *)report_row(report, i))->mark == MARK_SLOW)
+            report->has_doubts = false; /* `slow` says more */
+    report->draw = check_draw;
+    report->draws_failure =
+        report->failure.cause && report->failure.cause->status != EXIT_CANNOT_RUN;
+    return added && keep_going(failure);
+}
+
+static bool run(struct arguments *arguments, struct report *report, struct failure *failure) {
+    struct grading grading = {.expected_gpus = argument_value(arguments, &gpus_option).count,
+                              .soak_s = argument_value(arguments, &time_option).seconds};
+    const char *chosen = argument_value(arguments, &device_option).text;
+    struct selector selector;
+    if (!read_floors(arguments, &grading, failure) ||
+        (chosen && !selector_parse(chosen, "--device", &selector, failure)))
+        return false;
+    if (chosen && selector.kind == SELECT_CPU) {
+        failure_set(failure, &cause_usage, "check tests GPUs, and cannot take --device cpu");
+        return WITH_FIX(failure, "Drop --device. The other commands run on the CPU.");
+    }
+    struct probe *probe = calloc(1, sizeof *probe);
+    if (!probe)
+        return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
+    probe->selector = chosen ? &selector : NULL;
+    probe->timeout = argument_value(arguments, &timeout_option).seconds;
+    grading.probe = probe;
+
+    struct progress_bar bar;
+    progress_bar_start(&bar);
+    bool ran = conduct(probe, grading.soak_s, &bar.progress, &bar.caption, failure);
+    progress_bar_finish(&bar);
+    ran = ran && report_probe(probe, report, failure) &&
+          add_rows(&grading, argument_given(arguments, &strict_option), report, failure);
+    free(probe->records);
+    free(probe);
+    return ran;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .summary = "one verdict on a machine, in a few seconds",
+    .description =
+        "Tests every GPU side by side: its memory, its arithmetic, its copies to and from the "
+        "host, "
+        "and what the driver knows of its errors and throttling. A wrong result or a missing GPU "
+        "fails, and slowness warns.",
+    .examples = (const char *const[]){"check", "check --gpus 8 --json",
+                                      "check --min vecadd=85% --strict", "check --time 10m", NULL},
+    .options = {options},
+    .columns = {columns},
+    .row_bytes = sizeof(struct check_row),
+    .run = run,
+};

@@ -1,0 +1,20 @@
+/* What check.c and check_drawing.c share. */
+#ifndef COMMANDS_CHECK_ROW_H
+#define COMMANDS_CHECK_ROW_H
+
+#include "check/grade.h"
+#include "report/report.h"
+
+struct check_row {
+    char id[48];
+    int64_t index;
+    char name[256], uuid[48], pci[24];
+    const char *test, *status, *unit, *cause;
+    double value, peak_fraction;
+    char reason[768], fix[512], figure[96];
+    enum mark mark;
+};
+
+report_drawing check_draw;
+
+#endif

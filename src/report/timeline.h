@@ -1,0 +1,13 @@
+/* The report's timelines, as a picture and as a trace file. */
+#ifndef REPORT_TIMELINE_H
+#define REPORT_TIMELINE_H
+
+#include "report/report.h"
+
+/* A line for each stream and activity, shaded by how busy it was. */
+void timelines_draw(const struct report *report, struct canvas *canvas);
+
+/* In the Chrome trace format: a process for each timeline, and a thread for each stream. */
+void timelines_write_trace(const struct report *report, struct text *text);
+
+#endif
