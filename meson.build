@@ -32,4 +32,9 @@ cudakit = executable('cudakit', main_source,
   dependencies: [core, cudart],
   install: true)
 
+# Fills in the manual and the completions from the tables in the code.
+generate = executable('generate', generate_sources, dependencies: [core, cudart])
+subdir('man')
+subdir('completions')
+
 subdir('tests')

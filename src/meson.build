@@ -5,6 +5,7 @@ configure_file(output: 'build_info.h', configuration: {
 })
 
 main_source = files('main.c')
+generate_sources = files('generate/completions.c', 'generate/main.c', 'generate/manual.c')
 core_includes = include_directories('.', '..')
 
 # Everything but main and the CUDA runtime, so that the tests can link it against a fake one.

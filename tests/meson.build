@@ -10,16 +10,18 @@ executable('record', 'devices/record.c',
 env = find_program('env')
 pytest = ['python3', '-m', 'pytest', '-q']
 here = meson.current_source_dir() / 'cli'
+# The host's tests go in two halves, side by side.
+half = [here / 'test_check.py', here / 'test_manual.py']
 runs = {
-  'check': ['host', 'not gpu', [here / 'test_check.py']],
-  'commands': ['host', 'not gpu', [here, '--ignore', here / 'test_check.py']],
+  'check and manual': ['host', 'not gpu', half],
+  'commands': ['host', 'not gpu', [here, '--ignore', half[0], '--ignore', half[1]]],
   'kernels': ['gpu', 'gpu', [here]],
 }
 foreach name, run : runs
   test(name, env,
     args: [pytest, '-m', run[1], run[2]],
     env: {'CUDAKIT_BUILD': meson.project_build_root()},
-    depends: [cudakit, fakes],
+    depends: [cudakit, fakes, manual_pages, completion_files],
     suite: run[0],
     is_parallel: run[0] == 'host',
     priority: 1,

@@ -19,7 +19,7 @@ namespace {
 #if __CUDA_ARCH__ >= 800
 constexpr int stages = MMA_STAGES;
 #else
-constexpr int stages = 2;
+[[maybe_unused]] constexpr int stages = 2;
 #endif
 
 // One thread's share in copying one matrix's part of each slice: a 16-byte piece of every few rows.

@@ -30,6 +30,13 @@ struct measurement {
     struct failure failure;
 };
 
+/* A product is held to the peak at the clock that it ran at, since a power cap is no fault. */
+static inline bool is_below_expected(const struct measurement *measurement,
+                                     const struct device_facts *facts) {
+    const double of_clock = fmin(measurement->clock_hz / (double)facts->clock_hz, 1);
+    return measurement->value / measurement->peak < measurement->least_share * of_clock;
+}
+
 /* A GPU waits at a gate until the parent opens it. */
 enum gate {
     GATE_NONE,

@@ -13,10 +13,9 @@
 #define SECONDS_A_TEST 0.15
 #define SECONDS_BETWEEN_LOOKS 0.1
 
-/* Shares of the peak, well below what healthy cards reach. Those of products are of the peak at the
- * clock that the card really ran at, since a power cap is no fault. */
+/* Shares of the peak, well below what healthy cards reach. */
 #define LEAST_OF_MEMORY 0.57
-#define LEAST_OF_LINK 0.55
+#define LEAST_OF_LINK 0.5 /* more than a link of half the rate can give */
 #define LEAST_OF_F32 0.35
 #define LEAST_WITH_WGMMA 0.6
 #define LEAST_WITH_MMA 0.25
@@ -133,6 +132,19 @@ static void run_test(struct examiner *examiner, enum test test) {
     }
 }
 
+/* Neighbours on a shared host slow it for moments, so only what is slow twice counts as slow. */
+static void run_test_fairly(struct examiner *examiner, enum test test) {
+    struct measurement *measurement = &examiner->checkup->measurements[test];
+    run_test(examiner, test);
+    const struct measurement first = *measurement;
+    if (!is_below_expected(measurement, &examiner->exercise->device->facts))
+        return;
+    *measurement = (struct measurement){.value = NAN, .peak = NAN, .clock_hz = NAN};
+    run_test(examiner, test);
+    if (measurement->value < first.value)
+        *measurement = first;
+}
+
 static void wait_at(struct examiner *examiner, enum gate gate) {
     const struct exercise *exercise = examiner->exercise;
     const struct orders *orders = exercise->context;
@@ -172,7 +184,7 @@ bool examine(const struct exercise *exercise, struct failure *failure) {
         *measurement = (struct measurement){.value = NAN, .peak = NAN, .clock_hz = NAN};
         checkup->current = steps[i].test;
         exercise_tell(exercise);
-        run_test(&examiner, checkup->current);
+        run_test_fairly(&examiner, checkup->current);
         measurement->is_over = measurement->failure.cause != &cause_interrupted;
         if (!measurement->is_over || measurement->failure.cause == &cause_cuda_error)
             break;

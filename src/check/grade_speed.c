@@ -29,13 +29,11 @@ static void find_slowness(const struct grading *grading, int gpu, enum test test
     const struct rate floor = grading->floors[test];
     const int twin = fastest_twin(grading, gpu, test);
     const double of_twin = grade->value / checkup_of(grading, twin)->measurements[test].value;
-    const double of_clock =
-        fmin(measurement->clock_hz / (double)grading->probe->gpus[gpu].facts.clock_hz, 1);
     const double measured = floor.kind == RATE_OF_PEAK ? grade->peak_fraction : grade->value;
     if (measured < floor.value)
         GRADE(grade, MARK_SLOW, &cause_too_slow, "%s is below the floor of %s",
               label_rate((struct rate){floor.kind, measured}).text, label_rate(floor).text);
-    else if (grade->peak_fraction < measurement->least_share * of_clock)
+    else if (is_below_expected(measurement, &grading->probe->gpus[gpu].facts))
         GRADE(grade, MARK_WARNING, &cause_below_peak,
               "%.0f%% of the peak is well below what such a card reaches",
               100 * grade->peak_fraction);
@@ -53,6 +51,9 @@ void grade_speed(const struct grading *grading, int gpu, enum test test, struct 
     if (is_copy && grade->peak_fraction > 1) /* that is not the link which it took */
         grade->peak_fraction = NAN;
     grade->figure = label_rate((struct rate){is_product ? RATE_FLOP : RATE_BYTES, grade->value});
+    if (measurement->least_share == 0)
+        GRADE(grade, MARK_PASSED, NULL,
+              "not the card's limit: this build has no kernel for its fastest instructions");
     find_slowness(grading, gpu, test, grade);
     if (grade->mark != MARK_PASSED && is_in_use(grading, gpu))
         blame_other_process(grade, grade->mark, "so this low figure says nothing about the card");

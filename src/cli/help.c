@@ -13,16 +13,8 @@ void help_add_entry(struct text *text, const char *term, const char *description
 }
 
 static void add_option(struct text *text, const struct option_row *row) {
-    bool explains_choices = row->choice && row->choice(0).help;
     struct text description = {0};
-    text_add(&description, row->help);
-    if (row->choice && !explains_choices) {
-        text_add(&description, ": ");
-        option_list_choices(row, &description);
-    }
-    if (row->default_text)
-        text_format(&description, " (default %s)", row->default_text);
-
+    option_describe(row, &description);
     struct label letter = row->letter ? label_format("-%c, ", row->letter) : label_format("%s", "");
     struct label term =
         label_format("%s--%s %s%s", letter.text, row->name,
@@ -30,7 +22,7 @@ static void add_option(struct text *text, const struct option_row *row) {
     help_add_entry(text, term.text, text_string(&description));
     text_free(&description);
 
-    for (int i = 0; explains_choices && row->choice(i).name; i++)
+    for (int i = 0; option_explains_choices(row) && row->choice(i).name; i++)
         help_add_entry(text, label_format("    %s", row->choice(i).name).text, row->choice(i).help);
 }
 

@@ -222,3 +222,13 @@ bool option_parse(const struct option_row *row, const char *string, struct optio
     free(copy);
     return parsed;
 }
+
+void option_describe(const struct option_row *row, struct text *text) {
+    text_add(text, row->help);
+    if (row->choice && !option_explains_choices(row)) {
+        text_add(text, ": ");
+        option_list_choices(row, text);
+    }
+    if (row->default_text)
+        text_format(text, " (default %s)", row->default_text);
+}

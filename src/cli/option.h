@@ -61,6 +61,14 @@ bool option_parse(const struct option_row *row, const char *string, struct optio
 /* Adds the row's choices as "a, b or c". */
 void option_list_choices(const struct option_row *row, struct text *text);
 
+/* Whether each choice has a help of its own. */
+static inline bool option_explains_choices(const struct option_row *row) {
+    return row->choice && row->choice(0).help;
+}
+
+/* Adds the row's help, with its default, and with its choices unless they explain themselves. */
+void option_describe(const struct option_row *row, struct text *text);
+
 /* The choice at `index` of a NULL-terminated list of plain names. */
 struct choice choice_named(const char *const *names, int index);
 

@@ -149,7 +149,7 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
 
 const struct command bandwidth_command = {
     .name = "bandwidth",
-    .summary = "copy speed: to the GPU, back, both ways, within",
+    .summary = "how fast copies go: to the GPU, back, and both ways",
     .description =
         "Times plain copies, checks every byte, and shows how much of the link's rate, or "
         "of the memory's, they reach.",

@@ -39,7 +39,8 @@ static const struct option_row min_option = {
     .placeholder = "TEST=RATE",
     .list = true,
     .choice = timed_tests,
-    .help = "exit 5 if a test is slower, as h2d=48GB/s or vecadd=85%; may be repeated. The tests",
+    .help =
+        "exit 5 if a test is slower, as h2d=48GB/s or vecadd=85%; may be repeated. TEST is one of",
 };
 static const struct option_row strict_option = {.name = "strict",
                                                 .help = "exit 5 on a warning too"};

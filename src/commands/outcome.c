@@ -6,7 +6,8 @@
 #include <stdlib.h>
 
 #define MOST_NOISE 0.05
-#define LEAST_OF_CLOCK 0.6 /* a card at its power cap keeps about three quarters */
+#define MOST_NOISE_AT_THE_CAP 0.15 /* where the clock swings as the card holds its power */
+#define LEAST_OF_CLOCK 0.6         /* a card at its power cap keeps about three quarters */
 
 /* For a figure from a GPU that is right, but may not be the card's own. */
 static void warn_of_doubts(const struct contender *contender, struct report *report) {
@@ -17,11 +18,13 @@ static void warn_of_doubts(const struct contender *contender, struct report *rep
     if (health->other_processes > 0 && !facts->is_mig)
         report_warn(report, "another process is using this GPU, so these figures may be low; find "
                             "it with nvidia-smi, or choose another --device");
-    if (timing->seconds.noise > MOST_NOISE && timing->runs >= 5)
+    const double most_noise =
+        health->throttle_bits & THROTTLE_POWER_CAP ? MOST_NOISE_AT_THE_CAP : MOST_NOISE;
+    if (timing->seconds.noise > most_noise && timing->runs >= 5)
         report_warn(report,
                     "the times of some rows vary by over %.0f%%; use a longer --time or a larger "
                     "--size, on an idle machine",
-                    100 * MOST_NOISE);
+                    100 * most_noise);
     if (health->throttle_bits & THROTTLE_FAULTS)
         report_warn(report,
                     "the GPU was slowed (%s), so these figures are low; check its cooling and its "

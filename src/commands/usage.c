@@ -19,7 +19,7 @@ static void write_overview(struct text *text) {
     text_add(text, "\nCommands:\n");
     for (const struct command *const *command = commands; *command; command++)
         help_add_entry(text, (*command)->name, (*command)->summary);
-    help_add_entry(text, "help COMMAND", "a command's options and examples");
+    help_add_entry(text, "help COMMAND", "a command's options and examples; man has more");
 
     text_add(text, "\nExit status:\n"
                    "  0 all was right      1 a wrong result       2 bad usage or input\n"

@@ -85,6 +85,8 @@ static struct label number_label(double value, enum unit unit) {
         return label_format("%.0f MHz", value / 1e6);
     case UNIT_CELSIUS:
         return label_format("%.0f C", value);
+    case UNIT_WATTS:
+        return label_format("%.0f W", value);
     case UNIT_BYTES_PER_S:
         return label_figure(value / 1e9);
     case UNIT_FLOP_PER_S:

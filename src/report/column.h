@@ -24,6 +24,7 @@ enum unit {
     UNIT_SECONDS,
     UNIT_HERTZ,
     UNIT_CELSIUS,
+    UNIT_WATTS,
     UNIT_BYTES_PER_S,
     UNIT_FLOP_PER_S,
     UNIT_FRACTION,

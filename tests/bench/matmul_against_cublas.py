@@ -91,7 +91,7 @@ def main():
     parser.add_argument("--time", default="0.55", help="seconds for each of the two rivals")
     parser.add_argument("--chart", type=Path, help="the SVG file to write")
     parser.add_argument("--random", type=int, metavar="N", help="time N random bf16 shapes instead")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=3, help="1 and 2 were used in fitting")
     options = parser.parse_args()
     if options.random:
         survey(options)

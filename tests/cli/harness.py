@@ -3,10 +3,13 @@
 import collections
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("CUDAKIT_BUILD", SOURCE / "build")).resolve()
@@ -197,3 +200,16 @@ def choices(cudakit, command, option):
     """An option's choices, from the message that refuses a wrong one."""
     fix = cudakit.error(f"{command} --{option} '?'", 2)["fix"]
     return fix.split("Choose from ")[1].rstrip(".").replace(" or ", ", ").split(", ")
+
+
+def manual_blocks(page):
+    """The literal blocks of a built page, as they print, each with the name of its recipe or None."""
+    pattern = r'(?:^\.\\" recipe: (\w+)\n)?^\.Bd -literal[^\n]*\n(.*?)^\.Ed'
+    blocks = re.findall(pattern, (BUILD / "man" / page).read_text(), re.S | re.M)
+    return [(name or None, text.replace("\\e", "\\")) for name, text in blocks]
+
+
+def needs(program):
+    """Skips a test where the program is missing, except in CI."""
+    missing = not shutil.which(program) and "CUDAKIT_SKIP_NOTHING" not in os.environ
+    return pytest.mark.skipif(missing, reason=f"there is no {program}")

@@ -237,8 +237,8 @@ def test_every_rule_has_a_case_and_is_in_the_manual():
     rules = (SOURCE / "src/diagnose/rules.c").read_text().split('{CAUSE("')[1:]
     causes = {rule.split('"')[0] for rule in rules}
     assert causes == {param.values[1] for param in CASES} | {"driver-hang"}
-    manual = (SOURCE / "docs/troubleshooting.md").read_text()
-    assert [cause for cause in causes if f"`{cause}`" not in manual] == []
+    manual = (SOURCE / "man/cudakit-troubleshooting.7.in").read_text()
+    assert [cause for cause in causes if f".It Cm {cause}" not in manual] == []
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,11 @@ RANDOM = np.random.default_rng(7)
 TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
 
 
+def warnings_on_data(report):
+    """A real card may be in use by another test, or warm."""
+    return [warning for warning in report["warnings"] if "GPU" not in warning]
+
+
 def sample(dtype, shape):
     dtype = np.dtype(dtype)
     if dtype.kind == "f":
@@ -144,14 +149,14 @@ def test_nan_and_infinity_flow_through(anywhere, dtype):
     with np.errstate(invalid="ignore"):
         assert_same(compute(anywhere, "vecadd", a, b), a + b)
         assert_same(compute(anywhere, "matmul", a, b), a @ b)
-    assert anywhere.report["warnings"] == []
+    assert warnings_on_data(anywhere.report) == []
 
 
 @pytest.mark.parametrize("command", ["vecadd", "matmul"])
 def test_overflow_warns(anywhere, command):
     a = np.full((9, 9), 60000, "f2")
     assert np.isposinf(compute(anywhere, command, a, a)).all()
-    assert "81 results overflowed f16" in anywhere.report["warnings"][0]
+    assert "81 results overflowed f16" in warnings_on_data(anywhere.report)[0]
 
 
 def test_overflow_in_f64_and_beside_an_infinity(cpu):
@@ -229,7 +234,7 @@ def test_emulated_keeps_its_bound_or_falls_back(hopper):
     for index, a in enumerate(suitable + unsuitable):
         b = np.concatenate([picking * np.float32(0.7), uniform(0.5, (600, 9))], axis=1)
         got = compute(hopper, "matmul --kernel emulated", a, b)
-        (row,), warnings = hopper.report["results"], hopper.report["warnings"]
+        (row,), warnings = hopper.report["results"], warnings_on_data(hopper.report)
         if index < len(suitable):
             assert (row["kernel"], warnings) == ("emulated", [])
             assert "not IEEE" in row["note"]

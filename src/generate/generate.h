@@ -1,0 +1,21 @@
+/* At build time, the manual and the completions get their lists from the tables in the code. A
+ * template has a line "@NAME@" or "@NAME command@" wherever one belongs. */
+#ifndef GENERATE_GENERATE_H
+#define GENERATE_GENERATE_H
+
+#include "commands/command.h"
+
+/* `command` is NULL where the line names none. */
+typedef void passage(const struct command *command, struct text *text);
+
+/* manual.c, in mdoc. Without a command, the options are those of every command. */
+passage write_commands, write_synopsis, write_options, write_keys, write_examples;
+
+/* completions.c */
+passage write_bash, write_zsh, write_fish;
+
+/* The option at `index` in the command's lists, or without one in the global list; NULL past them.
+ */
+const struct option_row *option_at(const struct command *command, int index);
+
+#endif

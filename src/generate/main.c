@@ -1,0 +1,62 @@
+/* Usage: generate TEMPLATE, to standard output. */
+#include "generate/generate.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    passage *write;
+} passages[] = {
+    {"COMMANDS", write_commands}, {"SYNOPSIS", write_synopsis}, {"OPTIONS", write_options},
+    {"KEYS", write_keys},         {"EXAMPLES", write_examples}, {"BASH", write_bash},
+    {"ZSH", write_zsh},           {"FISH", write_fish},
+};
+
+const struct option_row *option_at(const struct command *command, int index) {
+    for (int i = 0; i < (command ? MAX_LISTS : 1); i++)
+        for (option_list row = command ? command->options[i] : global_options; row && *row; row++)
+            if (index-- == 0)
+                return *row;
+    return NULL;
+}
+
+static bool write_passage(char *marker, struct text *text) {
+    const char *name = strsep(&marker, " ");
+    const struct command *const *command = commands;
+    while (*command && !(marker && strcmp((*command)->name, marker) == 0))
+        command++;
+    for (int i = 0; i < LENGTH_OF(passages); i++) {
+        if (strcmp(passages[i].name, name) == 0 && (*command || !marker)) {
+            passages[i].write(*command, text);
+            return true;
+        }
+    }
+    return false;
+}
+
+int main(int argc, char **argv) {
+    FILE *template = argc == 2 ? fopen(argv[1], "r") : NULL;
+    if (!template) {
+        fprintf(stderr, "generate: give it one readable template\n");
+        return 1;
+    }
+    struct text text = {0};
+    struct failure failure = {0};
+    for (char line[1024]; !failure.cause && fgets(line, sizeof line, template);) {
+        char *end = line[0] == '@' ? strstr(line + 1, "@\n") : NULL;
+        if (!end) {
+            text_add(&text, line);
+            continue;
+        }
+        *end = '\0';
+        if (!write_passage(line + 1, &text))
+            failure_set(&failure, &cause_usage, "%s: cannot fill in %s", argv[1], line);
+    }
+    fclose(template);
+    if (!failure.cause && print_text(&text, &failure))
+        return 0;
+    fprintf(stderr, "generate: %s\n", failure.message);
+    text_free(&text);
+    return 1;
+}
