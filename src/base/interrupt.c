@@ -9,7 +9,7 @@ enum {
     MOST_GUARDED = 2,
 };
 
-static atomic_int arrived;
+static atomic_int arrived, resumptions;
 static const char *_Atomic guarded_files[MOST_GUARDED];
 
 static void give_up(int number) {
@@ -53,7 +53,18 @@ static void catch_unless_ignored(int number) {
         sigaction(number, &action, NULL);
 }
 
+static void note_resumption(int number) {
+    (void)number;
+    resumptions++;
+}
+
+int interrupt_resumptions(void) {
+    return resumptions;
+}
+
 void interrupt_catch(void) {
+    sigaction(SIGCONT, &(struct sigaction){.sa_handler = note_resumption, .sa_flags = SA_RESTART},
+              NULL);
     catch_unless_ignored(SIGINT);
     catch_unless_ignored(SIGTERM);
 }

@@ -16,6 +16,10 @@ void interrupt_release_file(const char *path);
 /* The signal that arrived, or 0. */
 int interrupt_signal(void);
 
+/* How often the process has been resumed, as after Ctrl-Z. A time across a change in this is void.
+ */
+int interrupt_resumptions(void);
+
 /* True until a signal arrives; then fails with cause_interrupted. */
 bool keep_going(struct failure *failure);
 

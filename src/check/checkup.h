@@ -70,7 +70,7 @@ struct examiner {
     struct progress progress; /* tells the parent, and looks at the card's health */
     const struct exercise *exercise;
     struct checkup *checkup;
-    double next_look;
+    double next_look, next_count;
 };
 
 struct problem product_for(const struct device_facts *facts, enum test test);

@@ -12,6 +12,7 @@
 
 #define SECONDS_A_TEST 0.15
 #define SECONDS_BETWEEN_LOOKS 0.1
+#define SECONDS_BETWEEN_COUNTS 1.0
 
 /* Shares of the peak, well below what healthy cards reach. */
 #define LEAST_OF_MEMORY 0.57
@@ -26,6 +27,10 @@ static void look(struct progress *progress, double done) {
     if (clock_now() < examiner->next_look)
         return;
     nvml_watch(&examiner->exercise->device->facts, &examiner->checkup->health);
+    if (clock_now() >= examiner->next_count) { /* an interruption leaves no time for a last one */
+        nvml_count_errors(&examiner->exercise->device->facts, &examiner->checkup->health);
+        examiner->next_count = clock_now() + SECONDS_BETWEEN_COUNTS;
+    }
     exercise_tell(examiner->exercise);
     examiner->next_look = clock_now() + SECONDS_BETWEEN_LOOKS;
 }

@@ -63,8 +63,20 @@ void blame_other_process(struct grade *grade, enum mark mark, const char *conseq
     failure_set_fix(&grade->why, "Find it with nvidia-smi, and check again when it has ended.");
 }
 
+/* Whether the GPU's work ended only because cudakit was told to stop. */
+static bool was_cut_short(const struct grading *grading, int gpu) {
+    const struct attempt *attempt = &grading->probe->gpus[gpu];
+    const struct cause *cause = attempt->failure.cause;
+    return interrupt_signal() && attempt->hung_after == 0 && !attempt->fatal_signal &&
+           (!cause || cause == &cause_interrupted);
+}
+
 static void grade_count(const struct grading *grading, struct grade *grade) {
     const int count = grading->probe->count;
+    if (count == 0 && was_cut_short(grading, 0)) {
+        GRADE(grade, MARK_SKIPPED, NULL, "interrupted");
+        return;
+    }
     grade->value = count;
     grade->figure = label_format("%d GPU%s", count, count == 1 ? "" : "s");
     if (grading->expected_gpus > 0 && grading->expected_gpus != count) {
@@ -85,7 +97,7 @@ static void grade_start(const struct grading *grading, int gpu, struct grade *gr
         if (is_in_use(grading, gpu))
             blame_other_process(grade, MARK_WARNING,
                                 "so its speeds may be low, and less memory was tested");
-    } else if (interrupt_signal()) {
+    } else if (was_cut_short(grading, gpu)) {
         GRADE(grade, MARK_SKIPPED, NULL, "interrupted");
     } else {
         grade->mark = MARK_FAILED;
@@ -96,19 +108,19 @@ static void grade_start(const struct grading *grading, int gpu, struct grade *gr
 /* Whether the test has a result to grade. */
 static bool ran_through(const struct grading *grading, int gpu, enum test test,
                         struct grade *grade) {
-    const struct attempt *attempt = &grading->probe->gpus[gpu];
+    const bool cut_short = was_cut_short(grading, gpu);
     const struct checkup *checkup = checkup_of(grading, gpu);
     const struct measurement *measurement = &checkup->measurements[test];
     const struct cause *cause = measurement->failure.cause;
     const bool stopped_here = !measurement->is_over && checkup->current == test;
-    if (stopped_here && interrupt_signal() && checkup->soak_results > 0)
+    if (stopped_here && cut_short && checkup->soak_results > 0)
         return true;
-    if (stopped_here && (attempt->hung_after > 0 || !interrupt_signal())) {
+    if (stopped_here && !cut_short) {
         grade->mark = MARK_FAILED;
         grade->why = probe_verdict(grading->probe, gpu);
     } else if (!measurement->is_over) {
         GRADE(grade, MARK_SKIPPED, NULL, "%s",
-              interrupt_signal() ? "interrupted" : "the GPU had stopped working");
+              cut_short ? "interrupted" : "the GPU had stopped working");
     } else if (cause == &cause_out_of_memory || cause == &cause_unsupported) {
         grade->mark = MARK_SKIPPED;
         grade->why = measurement->failure;

@@ -102,18 +102,24 @@ static bool size_rounds(struct examiner *examiner, struct load *load, struct fai
 /* The measurement's value is the speed of the slowest stretch over that of the first. */
 static bool keep_loaded(struct examiner *examiner, const struct load *loads, double seconds,
                         struct measurement *measurement, struct failure *failure) {
-    const double began = clock_now(), stretch = fmin(LONGEST_STRETCH_SECONDS, seconds / 5);
-    double first_speed = NAN;
-    while (clock_now() - began < seconds) {
-        const double stretch_ends = fmin(clock_now() + stretch, began + seconds);
+    const double stretch = fmin(LONGEST_STRETCH_SECONDS, seconds / 5);
+    double *soaked_s = &examiner->checkup->soaked_s, first_speed = NAN;
+    while (*soaked_s < seconds) {
+        const double stretch_ends = fmin(*soaked_s + stretch, seconds);
         double rounds = 0, busy = 0;
-        do {
-            if (!run_round(examiner, &loads[0], &busy, failure) ||
-                !run_round(examiner, &loads[1], &busy, failure))
+        while (*soaked_s < stretch_ends) {
+            const int resumptions = interrupt_resumptions();
+            double began = clock_now(), taken = 0;
+            if (!run_round(examiner, &loads[0], &taken, failure) ||
+                !run_round(examiner, &loads[1], &taken, failure))
                 return false;
+            const double passed = clock_now() - began;
+            if (resumptions != interrupt_resumptions())
+                continue;
             rounds++;
-            examiner->checkup->soaked_s = clock_now() - began;
-        } while (clock_now() < stretch_ends);
+            busy += taken;
+            *soaked_s += passed;
+        }
         if (isnan(first_speed))
             first_speed = rounds / busy;
         measurement->value = fmin(measurement->value, rounds / busy / first_speed);

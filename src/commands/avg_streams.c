@@ -135,6 +135,11 @@ static void describe(struct contender *contender, struct timed_row *timed, struc
     if (!isnan(timed->median_s))
         row->floor_s = average_floor_seconds(trial);
     row->floor_fraction = row->floor_s / timed->median_s;
+    if (timed->median_s > 0 && isnan(row->floor_s) && trial->device->facts.is_gpu &&
+        !trial->problem.a.array)
+        report_warn(
+            report,
+            "there is no floor where its arrays do not fit on the GPU; use a smaller --size");
     if (row->floor_fraction > 1.02)
         timed->note = "faster than the floor, which is that of the copy engines";
     if (contender->plan.streams > 1 && trial->device->facts.copy_engines == 0)

@@ -143,7 +143,8 @@ static bool add_test(const struct grading *grading, int gpu, enum test test,
     report->has_doubts |=
         grade.mark == MARK_WARNING || (grade.mark == MARK_SKIPPED && grade.why.cause);
     const enum exit_status status = status_of(grading, test, &grade, around);
-    if (status == EXIT_PASSED || (test == TEST_COUNT && !around->any_gpu_works))
+    if (status == EXIT_PASSED || (status == EXIT_CANNOT_RUN && interrupt_signal()) ||
+        (test == TEST_COUNT && !around->any_gpu_works))
         return true;
     if (status == EXIT_CANNOT_RUN && grade.mark != MARK_SKIPPED) {
         failure_set(&grade.why, &cause_unsupported,

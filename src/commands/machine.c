@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define NVML_PATIENCE_SECONDS 3
+
 void report_device(struct report *report, const struct device_facts *facts) {
     struct report_device *device = &report->device;
     device->kind = facts->is_gpu ? "gpu" : "cpu";
@@ -149,8 +151,9 @@ static bool open_gpu(const struct selector *selector, bool is_timed, struct repo
     attempt_load(&attempt);
     bool started = attempt_start(&attempt),
          chosen = started && choose_gpu(selector, &attempt, failure);
-    if (chosen && is_timed)
-        nvml_start();
+    if (chosen && is_timed && !nvml_start(NVML_PATIENCE_SECONDS))
+        report_warn(report,
+                    "NVML did not answer in time, so throttling and other processes go unnoticed");
     bool opened = chosen && attempt_describe(&attempt) && attempt_open(&attempt, device) &&
                   can_load_kernels(device, &attempt);
     evidence_gather("", &machine);

@@ -304,7 +304,7 @@ static bool open_output(struct sweep *sweep, const struct option_row *option, co
 }
 
 static bool save_trace(struct sweep *sweep, struct failure *failure) {
-    if (!sweep->files.trace.path || !sweep->report->timelines)
+    if (!sweep->files.trace.path || (!sweep->report->timelines && sweep->report->failure.cause))
         return true;
     struct text text = {0};
     timelines_write_trace(sweep->report, &text);

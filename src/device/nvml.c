@@ -5,6 +5,8 @@
 #include "device/library.h"
 
 #include <math.h>
+#include <pthread.h>
+#include <time.h>
 
 enum {
     NVML_OK = 0,
@@ -242,10 +244,28 @@ struct card_health nvml_health_of(const struct nvml_census *census,
     return position < 0 ? health_unknown() : census->cards[position];
 }
 
+/* It has no cards unless its census came in time. */
 static struct nvml_census own_census;
 
-void nvml_start(void) {
-    nvml_take_census(&own_census);
+static void *take_own_census(void *census) {
+    nvml_take_census(census);
+    return NULL;
+}
+
+bool nvml_start(double patience_s) {
+    static struct nvml_census taken; /* outlives a thread that is left behind */
+    struct timespec deadline;
+    pthread_t thread;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += (time_t)ceil(patience_s);
+    if (pthread_create(&thread, NULL, take_own_census, &taken) != 0)
+        return false;
+    if (pthread_timedjoin_np(thread, NULL, &deadline) != 0) {
+        pthread_detach(thread);
+        return false;
+    }
+    own_census = taken;
+    return true;
 }
 
 static void *own_card(const struct device_facts *facts) {

@@ -57,8 +57,8 @@ struct card_health nvml_health_of(const struct nvml_census *census,
                                   const struct device_facts *facts);
 
 /* For a process that uses one GPU: takes a census of its own, before making a context. Without one,
- * the calls below learn nothing. */
-void nvml_start(void);
+ * the calls below learn nothing. False if NVML has not answered in that time. */
+bool nvml_start(double patience_s);
 
 /* What that census saw of the card, and all that can be read of it now. */
 struct card_health nvml_first_sight(const struct device_facts *facts);

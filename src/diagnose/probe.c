@@ -70,7 +70,7 @@ static void try_gpu(struct child *self, void *context) {
     const double patience =
         fmin(crew->probe->watch ? 60 : CENSUS_PATIENCE_SECONDS, crew->probe->timeout / 4);
     if (poll(&census, 1, (int)(1000 * patience)) > 0 && crew->probe->watch)
-        nvml_start();
+        nvml_start(patience);
     struct device device;
     const struct exercise exercise = {
         .device = &device, .record = self->annex, .context = crew->probe->context, .child = self};
@@ -135,7 +135,8 @@ static bool run_crew(struct crew *crew, double deadline, struct failure *failure
     if (!started || !start_gpu(crew, 0, failure))
         return false;
 
-    while (children_listen(crew->children, CHILDREN, probe->watch ? clock_now() + 1 : deadline)) {
+    int resumptions = interrupt_resumptions();
+    while (children_listen(crew->children, CHILDREN, probe->watch ? INFINITY : deadline)) {
         if (probe->count == 0 && probe->gpus[0].stage > STAGE_START) {
             probe->count = (int)count_min(probe->gpus[0].gpu_count, MAX_GPUS);
             for (int index = 1; index < probe->count; index++)
@@ -143,7 +144,11 @@ static bool run_crew(struct crew *crew, double deadline, struct failure *failure
                     return false;
         }
         if (probe->watch) {
-            give_up_on_the_silent(crew, clock_now() - probe->timeout);
+            const double since = clock_now() - probe->timeout;
+            for (int i = 0; resumptions != interrupt_resumptions() && i < CHILDREN; i++)
+                crew->children[i].heard_at = clock_now(); /* they were suspended too */
+            resumptions = interrupt_resumptions();
+            give_up_on_the_silent(crew, since);
             probe->watch(probe);
         }
     }

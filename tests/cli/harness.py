@@ -203,7 +203,7 @@ def choices(cudakit, command, option):
 
 
 def manual_blocks(page):
-    """The literal blocks of a built page, as they print, each with the name of its recipe or None."""
+    """A built page's literal blocks, as they print, each with its recipe's name or None."""
     pattern = r'(?:^\.\\" recipe: (\w+)\n)?^\.Bd -literal[^\n]*\n(.*?)^\.Ed'
     blocks = re.findall(pattern, (BUILD / "man" / page).read_text(), re.S | re.M)
     return [(name or None, text.replace("\\e", "\\")) for name, text in blocks]

@@ -1,5 +1,6 @@
 """check on described machines: each verdict, what it says to do, and its exit status."""
 
+import os
 import signal
 import time
 
@@ -204,26 +205,51 @@ def test_a_soak_sees_lost_speed_and_lost_products(fake):
     assert troubles(fake.json("check --time 2.5", 1)) == {"soak/0": ("failed", "wrong-result")}
 
 
-def test_an_interrupted_soak_gives_the_verdict_so_far(fake):
-    fake.small_gpus(1)
+def start_soak(fake, line):
+    """Returns well into the soak, each of whose rounds ends by reading the clock."""
     fake.write("log")
     fake.env["FAKE_LOG"] = str(fake.path("log"))
-    run = fake.start("check --time 10m --json")
+    run = fake.start(f"check --json {line}", start_new_session=True)
     deadline = time.monotonic() + 120
-    while not soaking(fake):
+    while fake.path("log").read_text().partition("compare")[2].count("pause") <= 24:
         assert time.monotonic() < deadline
         assert run.poll() is None
         time.sleep(0.1)
-    run.send_signal(signal.SIGINT)
+    return run
+
+
+def test_an_interrupted_soak_gives_the_verdict_so_far(fake):
+    fake.small_gpus(3)
+    fake.faults("fail,1,cudaSetDevice,46", "crash,2,cudaHostAlloc")
+    run = start_soak(fake, "--time 10m")
+    os.killpg(run.pid, signal.SIGINT)
     report = strict_json(run.communicate(timeout=20)[0])
     assert (run.returncode, report["status"]) == (-signal.SIGINT, "interrupted")
-    assert [row["status"] for row in report["results"][1:]] == ["passed"] * 11
+    assert [row["status"] for row in report["results"][1:12]] == ["passed"] * 11
+    assert troubles(report) == {"start/1": ("failed", "busy"), "h2d/2": ("failed", "unknown")}
 
 
-def soaking(fake):
-    """Each round ends by reading the clock."""
-    _, _, since = fake.path("log").read_text().partition("compare")
-    return since.count("pause") > 24
+def test_an_early_interruption_blames_nothing(fake):
+    fake.faults("hang,*,cudaGetDeviceCount")
+    run = fake.start("check --gpus 1 --json")
+    time.sleep(1)
+    run.terminate()
+    report = strict_json(run.communicate(timeout=20)[0])
+    assert (troubles(report), report["error"]["cause"]) == ({}, "interrupted")
+
+
+def test_a_suspended_soak_goes_on(fake):
+    fake.small_gpus(1)
+    run = start_soak(fake, "--time 7 --timeout 3")
+    os.killpg(run.pid, signal.SIGSTOP)
+    time.sleep(3.5)
+    os.killpg(run.pid, signal.SIGCONT)
+    assert strict_json(run.communicate(timeout=60)[0])["status"] == "passed"
+
+
+def test_a_hung_nvml_does_not_hold_a_timed_command(fake):
+    (warning,) = fake.json("matmul -n 9 --repeat 1", env={"FAKE_NVML": "hang"})["warnings"]
+    assert "NVML" in warning
 
 
 @pytest.mark.parametrize(

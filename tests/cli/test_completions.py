@@ -78,7 +78,8 @@ def test_bash_and_zsh(shell, folder):
 @needs("fish")
 def test_fish(folder):
     for typed, expected in CASES.items():
-        script = f"function cudakit; echo ran; end; source {FOLDER}/cudakit.fish; complete -C 'cudakit {typed}'"
+        script = f"function cudakit; echo ran; end; source {FOLDER}/cudakit.fish"
+        script += f"; complete -C 'cudakit {typed}'"
         done = subprocess.run(
             ["fish", "--no-config", "-c", script], cwd=folder, capture_output=True, text=True
         )

@@ -1,4 +1,4 @@
-"""What a script may rely on stays. released.json lists it; add to that file, and never take away."""
+"""What scripts rely on stays. released.json lists it: add to that, and never take away."""
 
 import json
 import re

@@ -74,6 +74,19 @@ def test_best_is_whichever_wins_here(fake, memory, faults, winner):
     assert (row["pipeline"], row["id"]) == (winner, f"avg-streams/best/{memory}/4000003")
 
 
+def test_a_floor_that_does_not_fit_costs_only_itself(fake):
+    fake.small_gpus(1)
+    report = fake.json(f"avg-streams -n 2M {ONCE}")
+    assert [row["floor_s"] for row in report["results"]] == [None] * 4
+    assert "no floor" in report["warnings"][0]
+
+
+def test_a_trace_of_nothing(cpu):
+    np.save(cpu.folder / "a.npy", np.zeros(0, dtype=np.int32))
+    cpu("avg-streams a.npy a.npy --trace t.json")
+    assert json.loads((cpu.folder / "t.json").read_text())["traceEvents"] == []
+
+
 def test_pipelines_that_cannot_run(fake):
     assert (
         "pageable" in fake.error("avg-streams --pipeline zero-copy --memory pageable", 4)["message"]

@@ -1,6 +1,7 @@
 /* The yardstick for every pipeline: a and b go up while as many bytes as c come down, with no
  * kernel and nothing to wait for. The link can only be kept busy from pinned memory, so for
  * pageable arrays a pinned copy of their start goes round and round. */
+#include "base/host_memory.h"
 #include "workloads/average/parts.h"
 
 struct floor {
@@ -24,6 +25,16 @@ static bool plan_floor(const struct device *device, const struct problem *proble
     return true;
 }
 
+/* Beside the workspace, which is poisoned. A yardstick must leave room for timing the others. */
+static void *allocate_if_spare(struct trial *trial, int64_t bytes, struct failure *failure) {
+    const int64_t needed = bytes + timing_memory(trial->device, &trial->schedule) + 4 * MIB;
+    int64_t unused;
+    if (!device_free_memory(trial->device, &unused, failure) ||
+        !memory_suffices("GPU", needed, unused, failure))
+        return NULL;
+    return scope_allocate(&trial->scope, MEMORY_DEVICE, bytes, failure);
+}
+
 static bool set_up_floor(struct contender *contender, struct failure *failure) {
     struct trial *trial = contender->trial;
     if (!fan_open(contender, sizeof(struct floor), failure))
@@ -42,7 +53,7 @@ static bool set_up_floor(struct contender *contender, struct failure *failure) {
         floor->c = memset(pinned + 2 * length, trial->output.poison, bytes);
     }
     if (!trial->state) /* the floors of one trial have one length */
-        trial->state = scope_allocate(&trial->scope, MEMORY_DEVICE, slot_bytes(length), failure);
+        trial->state = allocate_if_spare(trial, slot_bytes(length), failure);
     floor->source = trial->state;
     return floor->source &&
            stream_copy_now(trial->stream, floor->source, floor->a, length * ELEMENT_BYTES, failure);
