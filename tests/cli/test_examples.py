@@ -45,8 +45,9 @@ def test_largest_blocks(anywhere, block):
 @pytest.mark.parametrize(
     ("block", "value", "limit"), [("1025", 1025, 1024), ("1x1x65", 65, 64), ("32x32x2", 2048, 1024)]
 )
-def test_blocks_past_the_limits(anywhere, block, value, limit):
-    message = anywhere(f"hello --block {block}", 2).err
+def test_blocks_past_the_limits(real, block, value, limit):
+    """They are refused before CUDA starts, so no GPU is needed."""
+    message = real(f"hello --block {block}", 2).err
     assert f" {value} " in message
     assert f"limit is {limit}" in message
 
