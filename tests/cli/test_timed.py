@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from harness import strict_json
+from harness import FAKES, strict_json
 
 ONCE = "--repeat 1 --warmup 0"
 FIGURES = ["median_s", "min_s", "max_s", "noise", "peak_fraction", "bytes_per_s", "flop_per_s"]
@@ -147,6 +147,13 @@ def test_a_cold_cache_is_flushed_outside_the_timing(fake):
 def test_cublas_gets_its_fastest_suggestion(fake):
     own, rival = fake.rows("matmul -n 20x30x40 --kernel best,cublas --repeat 2")
     assert rival["median_s"] == pytest.approx(own["median_s"], rel=0.01)
+
+
+@pytest.mark.parametrize("major", [12, 13])
+def test_either_cublas_is_found(fake, major):
+    fake.remove("usr/lib/libcublas*")
+    fake.link(f"usr/lib/libcublasLt.so.{major}", FAKES / "libcublas.so")
+    assert fake.row(f"matmul -n 9 --kernel cublas {ONCE}")["status"] == "passed"
 
 
 def test_shared_memory_cuts_occupancy(fake):
