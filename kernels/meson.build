@@ -34,8 +34,9 @@ foreach arch : archs
   built_for += code
 endforeach
 
-# wgmma exists only on sm_90a. A build without Hopper gets that file with no kernels in it.
-hopper_targets = targets[0]
+# wgmma exists only on sm_90a. A build without Hopper gets that file with no kernels in it,
+# and so with helpers that nothing calls (warning 177).
+hopper_targets = [targets[0], '-diag-suppress=177']
 if '90' in archs
   hopper_targets = ['-gencode=arch=compute_90a,code=sm_90a', '-DWITH_SM90A']
   built_for += 'sm_90a'
