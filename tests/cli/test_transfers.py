@@ -183,7 +183,7 @@ def test_large_pipes_pass_in_windows(cpu):
         np.testing.assert_array_equal(np.load(cpu.folder / "c.npy"), expected)
 
 
-def test_a_fault_in_a_later_window_leaves_no_file(fake):
+def test_a_fault_in_a_window_leaves_no_file(fake):
     a = np.zeros(WINDOW + 100, dtype=np.uint32)
     np.save(fake.folder / "a.npy", a)
     a[WINDOW + 7] = 2**31
@@ -192,7 +192,7 @@ def test_a_fault_in_a_later_window_leaves_no_file(fake):
     report = fake.json(f"{line} b.npy", 2)
     assert f"b.npy: element {WINDOW + 7} is 2147483648" in report["error"]["message"]
     assert report["results"] == []
-    fake.faults("trespass,*,average,0", "skip,*,download")
+    fake.faults("corrupt,*,average,5")
     assert fake.row(f"{line} a.npy", 1)["median_s"] is None
     assert sorted(path.name for path in fake.folder.iterdir()) == ["a.npy", "b.npy", "machine"]
 
