@@ -1,8 +1,10 @@
 /* Find the command, parse, run, print, exit. */
+#include "base/file.h"
 #include "base/interrupt.h"
 #include "cli/hint.h"
 #include "commands/usage.h"
 
+#include <locale.h>
 #include <signal.h>
 #include <string.h>
 #include <strings.h>
@@ -11,6 +13,8 @@ struct invocation {
     const struct command *command; /* NULL if none is named */
     bool wants_help;
     struct arguments arguments;
+    struct manner manner;
+    struct report report;
 };
 
 static bool find_command(const char *name, const struct command **found, struct failure *failure) {
@@ -77,7 +81,8 @@ static bool parse(int argc, char **argv, struct invocation *call, struct failure
     return format_is_consistent(arguments, failure);
 }
 
-static bool run(struct invocation *call, struct report *report, struct failure *failure) {
+static bool run(struct invocation *call, struct failure *failure) {
+    struct report *report = &call->report;
     const struct command *command = call->command;
     if (!command) {
         failure_set(failure, &cause_usage, "no command was given");
@@ -93,35 +98,52 @@ static bool run(struct invocation *call, struct report *report, struct failure *
     return command->run(&call->arguments, report, failure);
 }
 
+static bool print_help_or_version(struct invocation *call, struct failure *failure) {
+    struct text text = {0};
+    if (call->wants_help)
+        usage_write(call->command, &text);
+    else
+        version_write(&text);
+    call->manner.format = FORMAT_TABLE;
+    return print_text(&text, failure);
+}
+
+/* A library that is loaded later may set the process's locale, and with it the decimal point. */
+static void keep_this_threads_locale_plain(void) {
+    uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+/* On whichever thread has the last word. */
+static void print_outcome(void *context) {
+    struct invocation *call = context;
+    keep_this_threads_locale_plain();
+    if (!call->report.failure.cause)
+        keep_going(&call->report.failure);
+    print_report(&call->report, call->manner);
+}
+
 int main(int argc, char **argv) {
-    interrupt_catch();
+    static struct invocation call;
+    file_reserve_standard_streams();
+    keep_this_threads_locale_plain();
+    interrupt_catch(print_outcome, &call);
     signal(SIGXFSZ, SIG_IGN); /* a write past `ulimit -f` then fails like any other */
 
-    struct invocation call = {0};
     struct failure failure = {0};
-    struct report report;
-    report_start(&report);
+    report_start(&call.report);
     bool succeeded = parse(argc, argv, &call, &failure);
-    enum format format = chosen_format(&call.arguments);
-    report.command = call.command ? call.command->name : NULL;
-
-    if (succeeded && (call.wants_help || argument_given(&call.arguments, &version_option))) {
-        struct text text = {0};
-        if (call.wants_help)
-            usage_write(call.command, &text);
-        else
-            version_write(&text);
-        succeeded = print_text(&text, &failure);
-        format = FORMAT_TABLE;
-    } else if (succeeded) {
-        succeeded = run(&call, &report, &failure);
-    }
+    call.manner = chosen_manner(&call.arguments);
+    call.report.command = call.command ? call.command->name : NULL;
+    if (succeeded && (call.wants_help || argument_given(&call.arguments, &version_option)))
+        succeeded = print_help_or_version(&call, &failure);
+    else if (succeeded)
+        succeeded = run(&call, &failure);
     if (!succeeded)
-        failure_keep_gravest(&report.failure, &failure);
-    print_report(&report, format, chosen_colour(&call.arguments));
+        failure_keep_gravest(&call.report.failure, &failure);
+    print_outcome(&call);
 
-    int exit_code = report_exit_code(&report);
-    report_free(&report);
+    const int exit_code = report_exit_code(&call.report);
+    report_free(&call.report);
     arguments_free(&call.arguments);
     interrupt_deliver();
     return exit_code;

@@ -6,6 +6,10 @@ executable('record', 'devices/record.c',
   dependencies: [cuda_headers, cudart, system_libraries],
   build_by_default: false)
 
+# fuzz/run builds these with clang. Here they are only compiled, so that they keep up with the source.
+fuzz_targets = static_library('fuzz', 'fuzz/npy.c', 'fuzz/values.c',
+  include_directories: core_includes, build_by_default: false)
+
 # Through env, so that Python is looked for when the tests run, and building needs no pytest.
 env = find_program('env')
 pytest = ['python3', '-m', 'pytest', '-q']
@@ -21,7 +25,7 @@ foreach name, run : runs
   test(name, env,
     args: [pytest, '-m', run[1], run[2]],
     env: {'CUDAKIT_BUILD': meson.project_build_root()},
-    depends: [cudakit, fakes, manual_pages, completion_files],
+    depends: [cudakit, fakes, fuzz_targets, manual_pages, completion_files],
     suite: run[0],
     is_parallel: run[0] == 'host',
     priority: 1,

@@ -4,24 +4,9 @@
 #include "base/file.h"
 #include "base/label.h"
 
-#include <ctype.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-int64_t number_in(const char *folder, const char *name, const char *key, int64_t otherwise) {
-    char path[PATH_MAX + 64], contents[8192];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    if (!file_read_string(path, contents, sizeof contents))
-        return otherwise;
-    const char *at = strstr(contents, key);
-    if (!at)
-        return otherwise;
-    at += strlen(key);
-    at += strspn(at, " \t");
-    return isdigit((unsigned char)*at) ? strtoll(at, NULL, 10) : otherwise;
-}
 
 /* A line of /proc/self/cgroup is "number:controllers:group", with no controllers in version 2. */
 static const char *group_on(const char *line, const char *controller, int *version) {

@@ -4,9 +4,6 @@
 
 #include <stdint.h>
 
-/* The number after `key` in folder/name, or `otherwise`. */
-int64_t number_in(const char *folder, const char *name, const char *key, int64_t otherwise);
-
 /* What one group allows, from its folder; COUNT_HUGE if it sets no limit. */
 typedef int64_t cgroup_limit(const char *folder, int version);
 

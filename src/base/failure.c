@@ -1,7 +1,7 @@
 #include "base/failure.h"
 
-#include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 const struct cause cause_usage = {"usage", EXIT_USAGE};
 const struct cause cause_bad_input = {"bad-input", EXIT_USAGE};
@@ -14,10 +14,25 @@ const struct cause cause_unsupported = {"unsupported", EXIT_CANNOT_RUN};
 const struct cause cause_too_slow = {"too-slow", EXIT_SLOW};
 const struct cause cause_interrupted = {"interrupted", EXIT_CANNOT_RUN};
 
+void format_to_fit(char *to, size_t capacity, const char *format, va_list values) {
+    static const char gap[] = "...";
+    char *whole;
+    va_list again;
+    va_copy(again, values);
+    const int length = vsnprintf(to, capacity, format, values);
+    if (length >= (int)capacity && vasprintf(&whole, format, again) >= 0) {
+        const size_t ending = capacity / 2;
+        snprintf(to + capacity - ending - sizeof gap, ending + sizeof gap, "%s%s", gap,
+                 whole + length - ending);
+        free(whole);
+    }
+    va_end(again);
+}
+
 void failure_set(struct failure *failure, const struct cause *cause, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    vsnprintf(failure->message, sizeof failure->message, format, values);
+    format_to_fit(failure->message, sizeof failure->message, format, values);
     va_end(values);
     failure->cause = cause;
     failure->fix[0] = '\0';
@@ -26,8 +41,13 @@ void failure_set(struct failure *failure, const struct cause *cause, const char 
 void failure_set_fix(struct failure *failure, const char *format, ...) {
     va_list values;
     va_start(values, format);
-    vsnprintf(failure->fix, sizeof failure->fix, format, values);
+    format_to_fit(failure->fix, sizeof failure->fix, format, values);
     va_end(values);
+}
+
+bool no_memory_for(const char *what, struct failure *failure) {
+    failure_set(failure, &cause_out_of_memory, "the host has no memory left for %s", what);
+    return WITH_FIX(failure, "Free some memory, or raise the limit on it.");
 }
 
 static int gravity(const struct failure *failure) {

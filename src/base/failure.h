@@ -3,6 +3,7 @@
 #ifndef BASE_FAILURE_H
 #define BASE_FAILURE_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -33,6 +34,10 @@ struct failure {
     char fix[512];             /* what to try; may be empty */
 };
 
+/* As vsnprintf, but what is too long loses its middle: a reason follows a file's name. */
+__attribute__((format(printf, 3, 0))) void format_to_fit(char *to, size_t capacity,
+                                                         const char *format, va_list values);
+
 /* Sets the cause and the message, and clears the fix. */
 PRINTF_LIKE(3)
 void failure_set(struct failure *failure, const struct cause *cause, const char *format, ...);
@@ -42,6 +47,9 @@ PRINTF_LIKE(2) void failure_set_fix(struct failure *failure, const char *format,
 /* The same two as expressions that are false, for `return FAIL(...)`. */
 #define FAIL(...) (failure_set(__VA_ARGS__), false)
 #define WITH_FIX(...) (failure_set_fix(__VA_ARGS__), false)
+
+/* For a small allocation that was refused. Always false. */
+bool no_memory_for(const char *what, struct failure *failure);
 
 /* Replaces *kept by *candidate if that decides the exit status: 2, 1, 3, 4, 5 in that order. */
 void failure_keep_gravest(struct failure *kept, const struct failure *candidate);

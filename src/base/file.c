@@ -3,11 +3,32 @@
 #include "base/count.h"
 #include "base/interrupt.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define LARGEST_CALL (64 * MIB)
+
+void file_reserve_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0 &&
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+            return;
+}
+
+/* After a call that failed. Another program may have left a shared pipe or terminal non-blocking.
+ */
+static bool may_try_again(int descriptor, short event) {
+    if (errno == EAGAIN && poll(&(struct pollfd){.fd = descriptor, .events = event}, 1, -1) > 0)
+        return true;
+    return errno == EINTR && !interrupt_signal();
+}
 
 int64_t file_read(int descriptor, void *bytes, int64_t count) {
     int64_t done = 0;
@@ -16,7 +37,7 @@ int64_t file_read(int descriptor, void *bytes, int64_t count) {
             read(descriptor, (char *)bytes + done, (size_t)count_min(count - done, LARGEST_CALL));
         if (got == 0)
             break;
-        if (got < 0 && errno != EINTR)
+        if (got < 0 && !may_try_again(descriptor, POLLIN))
             return -1;
         done += count_max(got, 0);
         if (done < count && interrupt_signal()) {
@@ -31,7 +52,7 @@ bool file_write(int descriptor, const void *bytes, int64_t count) {
     for (int64_t done = 0; done < count;) {
         ssize_t put = write(descriptor, (const char *)bytes + done,
                             (size_t)count_min(count - done, LARGEST_CALL));
-        if (put < 0 && (errno != EINTR || interrupt_signal()))
+        if (put < 0 && !may_try_again(descriptor, POLLOUT))
             return false;
         done += count_max(put, 0);
     }
@@ -51,4 +72,17 @@ bool file_read_string(const char *path, char *string, size_t capacity) {
         length--;
     string[length] = '\0';
     return readable;
+}
+
+int64_t file_number(const char *folder, const char *name, const char *key, int64_t otherwise) {
+    char path[PATH_MAX + 64], contents[8192];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    if (!file_read_string(path, contents, sizeof contents))
+        return otherwise;
+    const char *at = strstr(contents, key);
+    if (!at)
+        return otherwise;
+    at += strlen(key);
+    at += strspn(at, " \t");
+    return isdigit((unsigned char)*at) ? strtoll(at, NULL, 10) : otherwise;
 }

@@ -11,9 +11,9 @@
 #include <string.h>
 
 static int64_t cores_of_quota(const char *folder, int version) {
-    int64_t quota = number_in(folder, version == 1 ? "cpu.cfs_quota_us" : "cpu.max", "", 0);
-    int64_t period = version == 1 ? number_in(folder, "cpu.cfs_period_us", "", 0)
-                                  : number_in(folder, "cpu.max", " ", 0);
+    int64_t quota = file_number(folder, version == 1 ? "cpu.cfs_quota_us" : "cpu.max", "", 0);
+    int64_t period = version == 1 ? file_number(folder, "cpu.cfs_period_us", "", 0)
+                                  : file_number(folder, "cpu.max", " ", 0);
     return quota > 0 && period > 0 ? count_pieces(quota, period) : COUNT_HUGE;
 }
 
@@ -47,5 +47,6 @@ int64_t host_cores_near(const char *root, const char *pci, cpu_set_t *cores) {
     if (CPU_COUNT(&nodes) < 2 || sched_getaffinity(0, sizeof *cores, cores) != 0)
         return COUNT_UNKNOWN;
     CPU_AND(cores, cores, &near);
-    return CPU_COUNT(cores) > 0 ? number_in(folder, "numa_node", "", COUNT_UNKNOWN) : COUNT_UNKNOWN;
+    return CPU_COUNT(cores) > 0 ? file_number(folder, "numa_node", "", COUNT_UNKNOWN)
+                                : COUNT_UNKNOWN;
 }

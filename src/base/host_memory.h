@@ -11,7 +11,10 @@
  * `root` ("" for this machine) give them; COUNT_HUGE if none can be read. */
 int64_t host_memory_under(const char *root);
 
-/* That for this machine, and within `ulimit -v`. */
+/* What `ulimit -v` leaves, which a GPU's buffers take from too; COUNT_HUGE if it is not set. */
+int64_t address_space_available(void);
+
+/* The lesser of those two here, less a margin for page tables, stacks and small buffers. */
 int64_t host_memory_available(void);
 
 /* Fails with cause_out_of_memory, naming both amounts, if `needed` exceeds `available`. */

@@ -1,10 +1,13 @@
 #include "base/interrupt.h"
 
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 enum {
+    STAND_IN_SECONDS = 2,
     PATIENCE_SECONDS = 10,
     MOST_GUARDED = 2,
 };
@@ -12,7 +15,14 @@ enum {
 static atomic_int arrived, resumptions;
 static const char *_Atomic guarded_files[MOST_GUARDED];
 
-static void give_up(int number) {
+static struct {
+    pthread_mutex_t presence; /* held by the main thread unless it has stepped out */
+    sem_t call;
+    void (*last_words)(void *context);
+    void *context;
+} stand_in = {.presence = PTHREAD_MUTEX_INITIALIZER};
+
+static _Noreturn void give_up(int number) {
     (void)number;
     for (int i = 0; i < MOST_GUARDED; i++) {
         const char *path = guarded_files[i];
@@ -20,13 +30,47 @@ static void give_up(int number) {
             unlink(path);
     }
     interrupt_deliver();
+    _exit(128 + arrived); /* a container's first process cannot die by its own signal */
 }
 
 static void note(int number) {
     if (atomic_exchange(&arrived, number) == 0) {
         signal(SIGALRM, give_up);
         alarm(PATIENCE_SECONDS);
+        sem_post(&stand_in.call);
     }
+}
+
+static void *wait_for_the_call(void *unused) {
+    while (sem_wait(&stand_in.call) != 0)
+        continue;
+    sleep(STAND_IN_SECONDS);
+    pthread_mutex_lock(&stand_in.presence);
+    stand_in.last_words(stand_in.context);
+    give_up(0);
+    return unused;
+}
+
+/* It takes no signals, so that they still wake the main thread from a read. */
+static void start_stand_in(void) {
+    sigset_t all, usual;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &usual);
+    if (pthread_create(&thread, NULL, wait_for_the_call, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &usual, NULL);
+}
+
+/* The thread starts only now, because the commands that fork never step out. */
+void interrupt_step_out(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_stand_in);
+    pthread_mutex_unlock(&stand_in.presence);
+}
+
+void interrupt_step_in(void) {
+    pthread_mutex_lock(&stand_in.presence);
 }
 
 static void replace_guarded(const char *old, const char *new) {
@@ -62,11 +106,16 @@ int interrupt_resumptions(void) {
     return resumptions;
 }
 
-void interrupt_catch(void) {
+void interrupt_catch(void (*last_words)(void *context), void *context) {
+    stand_in.last_words = last_words;
+    stand_in.context = context;
+    sem_init(&stand_in.call, 0, 0);
+    interrupt_step_in();
     sigaction(SIGCONT, &(struct sigaction){.sa_handler = note_resumption, .sa_flags = SA_RESTART},
               NULL);
     catch_unless_ignored(SIGINT);
     catch_unless_ignored(SIGTERM);
+    catch_unless_ignored(SIGHUP);
 }
 
 int interrupt_signal(void) {
@@ -74,15 +123,19 @@ int interrupt_signal(void) {
 }
 
 bool keep_going(struct failure *failure) {
-    if (!arrived)
-        return true;
-    return FAIL(failure, &cause_interrupted, "stopped by %s",
-                arrived == SIGINT ? "SIGINT" : "SIGTERM");
+    static const char *const names[] = {
+        [SIGINT] = "SIGINT", [SIGTERM] = "SIGTERM", [SIGHUP] = "SIGHUP"};
+    return !arrived || FAIL(failure, &cause_interrupted, "stopped by %s", names[arrived]);
 }
 
 void interrupt_deliver(void) {
-    if (arrived) {
-        signal(arrived, SIG_DFL);
-        raise(arrived);
-    }
+    const int number = arrived;
+    if (!number)
+        return;
+    sigset_t that_one;
+    sigemptyset(&that_one);
+    sigaddset(&that_one, number);
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &that_one, NULL);
+    raise(number);
 }

@@ -1,15 +1,21 @@
-/* SIGINT and SIGTERM set a flag. Long loops poll it and fail, so the rows finished so far are
- * printed and temporary files removed before main dies by the same signal. If that has not
- * happened ten seconds later, as when a call into the driver never returns, the process just dies.
- */
+/* SIGINT, SIGTERM and SIGHUP set a flag. Long loops poll it and fail, so the rows finished so far
+ * are printed before main dies by the same signal.
+ *
+ * A call into the driver polls nothing, and may never return. So the main thread steps out for
+ * such work, and if it is not back two seconds after the signal, another thread says the last
+ * words for it. Ten seconds after the signal the process dies in any case. */
 #ifndef BASE_INTERRUPT_H
 #define BASE_INTERRUPT_H
 
 #include "base/failure.h"
 
-void interrupt_catch(void);
+void interrupt_catch(void (*last_words)(void *context), void *context);
 
-/* A file to remove if the process has to die that way. There can be two. */
+/* Between these two, the main thread must not touch what `last_words` reads. */
+void interrupt_step_out(void);
+void interrupt_step_in(void);
+
+/* A file to remove if the process dies without returning to main. There can be two. */
 void interrupt_guard_file(const char *path);
 void interrupt_release_file(const char *path);
 

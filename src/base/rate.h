@@ -2,6 +2,8 @@
 #ifndef BASE_RATE_H
 #define BASE_RATE_H
 
+#include "base/failure.h"
+
 enum rate_kind {
     RATE_BYTES,
     RATE_FLOP,
@@ -12,5 +14,13 @@ struct rate {
     enum rate_kind kind;
     double value; /* bytes or FLOP a second, or a fraction of the peak */
 };
+
+/* Fails with cause_usage if `floor` is in the other unit than `measured`, which `test` has. */
+bool floor_suits(struct rate floor, enum rate_kind measured, const char *test,
+                 struct failure *failure);
+
+/* Fails with cause_too_slow, or with cause_unsupported if the floor is a share of the peak and
+ * `of_peak` is NaN. */
+bool floor_is_met(struct rate floor, double rate, double of_peak, struct failure *failure);
 
 #endif

@@ -51,37 +51,48 @@ void text_repeat(struct text *text, const char *string, int times) {
         text_add(text, string);
 }
 
-int utf8_length(const char *string) {
+/* Controls, the separators of lines and paragraphs, and the marks that reverse the text. */
+static bool steers_a_terminal(unsigned code) {
+    return code < ' ' || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+static struct character decode(const char *string) {
     const unsigned char *bytes = (const unsigned char *)string;
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc2 || bytes[0] > 0xf4)
-        return 0;
-    int length = 2 + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    unsigned code = bytes[0] & (0x7fU >> length);
+    const struct character invalid = {.bytes = string, .length = 1, .code = 0xfffd};
+    if (bytes[0] >= 0x80 && (bytes[0] < 0xc2 || bytes[0] > 0xf4))
+        return invalid;
+    const int length = 1 + (bytes[0] >= 0xc2) + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
+    unsigned code = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
     for (int i = 1; i < length; i++) {
         if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
+            return invalid;
         code = code << 6 | (bytes[i] & 0x3fU);
     }
-    bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return overlong || surrogate || code > 0x10ffff ? 0 : length;
+    const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
+    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    if (overlong || surrogate || code > 0x10ffff)
+        return invalid;
+    return (struct character){
+        .bytes = string, .length = length, .code = code, .is_plain = !steers_a_terminal(code)};
+}
+
+struct character next_character(const char **string) {
+    const struct character character = decode(*string);
+    *string += character.length;
+    return character;
+}
+
+void text_add_character(struct text *text, struct character character) {
+    for (int i = 0; !character.is_plain && i < character.length; i++)
+        text_format(text, "\\x%02x", (unsigned char)character.bytes[i]);
+    if (character.is_plain)
+        text_add_bytes(text, character.bytes, (size_t)character.length);
 }
 
 void text_add_visible(struct text *text, const char *string) {
-    while (*string) {
-        unsigned char first = (unsigned char)*string;
-        int length = utf8_length(string);
-        bool high_control = length == 2 && first == 0xc2 && (unsigned char)string[1] < 0xa0;
-        if (length == 0 || first < ' ' || first == 0x7f || high_control) {
-            text_format(text, "\\x%02x", first);
-            length = 1;
-        } else {
-            text_add_bytes(text, string, (size_t)length);
-        }
-        string += length;
-    }
+    while (*string)
+        text_add_character(text, next_character(&string));
 }
 
 static int width_of(const char *bytes, size_t count) {

@@ -21,8 +21,21 @@ void text_add(struct text *text, const char *string);
 PRINTF_LIKE(2) void text_format(struct text *text, const char *format, ...);
 void text_repeat(struct text *text, const char *string, int times);
 
-/* Adds a string from outside (a file name, say) with control characters and invalid UTF-8 spelled
- * out as \xNN, so that it cannot steer a terminal. */
+/* Of UTF-8. An invalid byte is one too, with the code of the replacement character. */
+struct character {
+    const char *bytes;
+    int length;
+    unsigned code;
+    bool is_plain; /* valid, and unable to steer a terminal */
+};
+
+/* Moves *string past its first character. */
+struct character next_character(const char **string);
+
+/* One that is not plain is spelled out as \xNN. */
+void text_add_character(struct text *text, struct character character);
+
+/* Likewise for a string from outside, such as a file's name. */
 void text_add_visible(struct text *text, const char *string);
 
 /* Adds visible words to the current line, continuing on lines indented by `indent` so as to fit
@@ -39,9 +52,6 @@ void text_end_line(struct text *text);
 
 const char *text_string(const struct text *text);
 void text_free(struct text *text);
-
-/* The bytes in the character that starts `string`, or 0 if that is not valid UTF-8. */
-int utf8_length(const char *string);
 
 /* The columns that a string takes: one a character, none for a colour sequence. */
 int screen_width(const char *string);

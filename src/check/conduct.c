@@ -67,7 +67,7 @@ bool conduct(struct probe *probe, double soak_s, struct progress *progress, stru
     void *gates =
         mmap(NULL, gates_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (gates == MAP_FAILED)
-        return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
+        return no_memory_for("the list of GPUs", failure);
     const struct conductor conductor = {.orders = {.soak_s = soak_s, .open_gates = gates},
                                         .progress = progress,
                                         .caption = caption};
@@ -78,7 +78,7 @@ bool conduct(struct probe *probe, double soak_s, struct progress *progress, stru
     probe->records = calloc(MAX_GPUS, probe->record_bytes);
     struct failure stop = {0};
     bool probed = probe->records ? probe_machine(probe, &stop) || stop.cause == &cause_interrupted
-                                 : FAIL(&stop, &cause_out_of_memory, "the host is out of memory");
+                                 : no_memory_for("the list of GPUs", &stop);
     if (!probed)
         *failure = stop;
     probe->context = NULL;

@@ -81,8 +81,9 @@ static void time_workload(struct examiner *examiner, enum test test,
     struct measurement *measurement = &checkup->measurements[test];
     struct trial trial = {0};
     struct contender contender = {0};
-    if (examiner_run(examiner, workload, kernel, problem, &trial, &contender,
-                     &measurement->failure)) {
+    const bool passed = examiner_run(examiner, workload, kernel, problem, &trial, &contender,
+                                     &measurement->failure);
+    if (trial_close(&trial, passed, &measurement->failure)) {
         measurement->value = workload->work(&trial.problem) / contender_seconds(&contender);
         measurement->peak = workload->peak(&trial.device->facts, &trial.problem);
         measurement->least_share = least_share(test, &contender);
@@ -91,7 +92,6 @@ static void time_workload(struct examiner *examiner, enum test test,
         if (trial.problem.link.generation > checkup->link.generation)
             checkup->link = trial.problem.link;
     }
-    trial_close(&trial);
 }
 
 /* Nearly all that is free, unless something else may need it: another job, a desktop, or the host

@@ -34,6 +34,11 @@ struct test_row {
 
 extern const struct test_row test_rows[TESTS];
 
+/* Of a test that has a speed. */
+static inline enum rate_kind rate_kind_of(enum test test) {
+    return test == TEST_F32 || test == TEST_TENSOR ? RATE_FLOP : RATE_BYTES;
+}
+
 /* TEST_COUNT is of the machine, and ignores `gpu`. */
 struct grade grade_of(const struct grading *grading, int gpu, enum test test);
 

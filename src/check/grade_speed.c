@@ -29,10 +29,10 @@ static void find_slowness(const struct grading *grading, int gpu, enum test test
     const struct rate floor = grading->floors[test];
     const int twin = fastest_twin(grading, gpu, test);
     const double of_twin = grade->value / checkup_of(grading, twin)->measurements[test].value;
-    const double measured = floor.kind == RATE_OF_PEAK ? grade->peak_fraction : grade->value;
-    if (measured < floor.value)
-        GRADE(grade, MARK_SLOW, &cause_too_slow, "%s is below the floor of %s",
-              label_rate((struct rate){floor.kind, measured}).text, label_rate(floor).text);
+    struct failure missed;
+    if (!floor_is_met(floor, grade->value, grade->peak_fraction, &missed) &&
+        missed.cause == &cause_too_slow)
+        GRADE(grade, MARK_SLOW, missed.cause, "%s", missed.message);
     else if (is_below_expected(measurement, &grading->probe->gpus[gpu].facts))
         GRADE(grade, MARK_WARNING, &cause_below_peak,
               "%.0f%% of the peak is well below what such a card reaches",
@@ -44,13 +44,12 @@ static void find_slowness(const struct grading *grading, int gpu, enum test test
 
 void grade_speed(const struct grading *grading, int gpu, enum test test, struct grade *grade) {
     const struct measurement *measurement = &checkup_of(grading, gpu)->measurements[test];
-    const bool is_product = test == TEST_F32 || test == TEST_TENSOR,
-               is_copy = test == TEST_H2D || test == TEST_D2H;
+    const bool is_copy = test == TEST_H2D || test == TEST_D2H;
     grade->value = measurement->value;
     grade->peak_fraction = measurement->value / measurement->peak;
     if (is_copy && grade->peak_fraction > 1) /* that is not the link which it took */
         grade->peak_fraction = NAN;
-    grade->figure = label_rate((struct rate){is_product ? RATE_FLOP : RATE_BYTES, grade->value});
+    grade->figure = label_rate((struct rate){rate_kind_of(test), grade->value});
     if (measurement->least_share == 0)
         GRADE(grade, MARK_PASSED, NULL,
               "not the card's limit: this build has no kernel for its fastest instructions");

@@ -139,6 +139,6 @@ bool soak(struct examiner *examiner, double seconds, struct measurement *measure
                   size_rounds(examiner, &loads[1], failure) &&
                   keep_loaded(examiner, loads, seconds, measurement, failure);
     for (int i = 0; i < LENGTH_OF(loads); i++)
-        trial_close(&loads[i].trial);
+        passed = trial_close(&loads[i].trial, passed, failure);
     return passed;
 }

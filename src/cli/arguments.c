@@ -137,6 +137,11 @@ struct option_value argument_value(const struct arguments *arguments,
     return argument->values.items[argument->cursor];
 }
 
+struct option_values argument_values(const struct arguments *arguments,
+                                     const struct option_row *row) {
+    return arguments->options[known_position_of(arguments, row)].values;
+}
+
 bool argument_is_at_first(const struct arguments *arguments, const struct option_row *row) {
     return arguments->options[known_position_of(arguments, row)].cursor == 0;
 }

@@ -45,6 +45,10 @@ bool argument_given(const struct arguments *arguments, const struct option_row *
 /* The current value; all zero if there is none. */
 struct option_value argument_value(const struct arguments *arguments, const struct option_row *row);
 
+/* All of them, in the order typed. */
+struct option_values argument_values(const struct arguments *arguments,
+                                     const struct option_row *row);
+
 /* Whether the current value is the first of the list. */
 bool argument_is_at_first(const struct arguments *arguments, const struct option_row *row);
 

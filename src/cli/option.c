@@ -128,10 +128,11 @@ static bool append(const struct option_row *row, const struct option_value *valu
                     MAX_LIST_VALUES);
         return WITH_FIX(failure, "Use a shorter range or a larger step.");
     }
-    struct option_value *items =
-        realloc(values->items, sizeof *items * (size_t)(values->count + 1));
+    struct option_value *items = values->items;
+    if ((values->count & (values->count - 1)) == 0) /* the room doubles at each power of two */
+        items = realloc(items, sizeof *items * (2 * (size_t)values->count + 1));
     if (!items)
-        return FAIL(failure, &cause_out_of_memory, "no memory for the values of --%s", row->name);
+        return no_memory_for("the options", failure);
     items[values->count++] = *value;
     values->items = items;
     return true;
@@ -215,7 +216,7 @@ bool option_parse(const struct option_row *row, const char *string, struct optio
     }
     char *copy = strdup(string);
     if (!copy)
-        return FAIL(failure, &cause_out_of_memory, "no memory for the values of --%s", row->name);
+        return no_memory_for("the options", failure);
     bool parsed = true;
     for (char *rest = copy; parsed && rest;)
         parsed = parse_item(row, strsep(&rest, ","), values, failure);

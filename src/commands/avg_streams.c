@@ -1,4 +1,4 @@
-#include "commands/sweep.h"
+#include "commands/sweep/sweep.h"
 #include "workloads/average/average.h"
 
 #include <inttypes.h>
@@ -76,7 +76,7 @@ static const struct column columns[] = {
     {MEMBER(struct row, floor_s), .unit = UNIT_SECONDS,
      .help = "the fastest that as many bytes were copied both ways at once, from pinned memory and "
              "with no kernel"},
-    {MEMBER(struct row, floor_fraction), .unit = UNIT_FRACTION, .added = true,
+    {MEMBER(struct row, floor_fraction), .unit = UNIT_FRACTION, .wave = 1,
      .help = "floor_s over the median time"},
     {0},
 };
@@ -98,12 +98,15 @@ static const struct table_column view[] = {
     {0},
 };
 
-static bool match_files(struct files *files, bool converted, struct failure *failure) {
-    (void)converted;
+static bool match_files(struct files *files, struct failure *failure) {
     if (!files_match_shapes(files, failure))
         return false;
     files->type = TYPE_I32;
     files->result.type = npy_type_for(TYPE_I32);
+    return true;
+}
+
+static bool vet_values(const struct files *files, struct failure *failure) {
     return files_fit(files, TYPE_I32, NULL, failure);
 }
 
@@ -156,6 +159,7 @@ static const struct timed_command timed = {
     .settings = {{&streams_option, SETTING_STREAMS}, {&chunk_option, SETTING_CHUNK}},
     .streams_files = true,
     .match_files = match_files,
+    .vet_values = vet_values,
     .read_problem = read_problem,
     .read_request = read_request,
     .describe = describe,

@@ -1,4 +1,4 @@
-#include "commands/sweep.h"
+#include "commands/sweep/sweep.h"
 #include "workloads/copy.h"
 
 #include <inttypes.h>

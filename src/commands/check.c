@@ -67,20 +67,14 @@ static const struct column columns[] = {
     {0},
 };
 
-static bool read_floors(struct arguments *arguments, struct grading *grading,
+static bool read_floors(const struct arguments *arguments, struct grading *grading,
                         struct failure *failure) {
-    const struct option_row *const list[] = {&min_option, NULL};
-    for (bool more = argument_given(arguments, &min_option); more;
-         more = arguments_advance(arguments, list)) {
-        const struct option_value value = argument_value(arguments, &min_option);
-        const enum test test = (enum test)(TEST_VECADD + value.count);
-        const bool is_product = test == TEST_F32 || test == TEST_TENSOR;
-        if (value.rate.kind == (is_product ? RATE_BYTES : RATE_FLOP)) {
-            failure_set(failure, &cause_usage, "--min is in a unit that %s does not measure",
-                        test_rows[test].name);
-            return WITH_FIX(failure, "Give it in %s.", is_product ? "TFLOP/s" : "GB/s");
-        }
-        grading->floors[test] = value.rate;
+    const struct option_values floors = argument_values(arguments, &min_option);
+    for (int i = 0; i < floors.count; i++) {
+        const enum test test = (enum test)(TEST_VECADD + floors.items[i].count);
+        grading->floors[test] = floors.items[i].rate;
+        if (!floor_suits(grading->floors[test], rate_kind_of(test), test_rows[test].name, failure))
+            return false;
     }
     return true;
 }
@@ -118,6 +112,10 @@ struct circumstances {
     bool strict, any_gpu_works;
 };
 
+static bool is_doubtful(const struct grade *grade) {
+    return grade->mark == MARK_WARNING || (grade->mark == MARK_SKIPPED && grade->why.cause);
+}
+
 /* What a row makes of the exit status, whatever its cause would make of it elsewhere. */
 static enum exit_status status_of(const struct grading *grading, enum test test,
                                   const struct grade *grade, const struct circumstances *around) {
@@ -128,9 +126,8 @@ static enum exit_status status_of(const struct grading *grading, enum test test,
     if ((grade->mark == MARK_SKIPPED && (floor.value > 0 || test == TEST_SOAK)) ||
         (floor.value > 0 && floor.kind == RATE_OF_PEAK && isnan(grade->peak_fraction)))
         return EXIT_CANNOT_RUN;
-    const bool warns =
-        grade->mark == MARK_WARNING || (grade->mark == MARK_SKIPPED && grade->why.cause);
-    return grade->mark == MARK_SLOW || (warns && around->strict) ? EXIT_SLOW : EXIT_PASSED;
+    return grade->mark == MARK_SLOW || (is_doubtful(grade) && around->strict) ? EXIT_SLOW
+                                                                              : EXIT_PASSED;
 }
 
 static bool add_test(const struct grading *grading, int gpu, enum test test,
@@ -140,17 +137,13 @@ static bool add_test(const struct grading *grading, int gpu, enum test test,
     const struct check_row *row = add_row(grading, gpu, test, &grade, report, failure);
     if (!row)
         return false;
-    report->has_doubts |=
-        grade.mark == MARK_WARNING || (grade.mark == MARK_SKIPPED && grade.why.cause);
+    report->has_doubts |= is_doubtful(&grade);
     const enum exit_status status = status_of(grading, test, &grade, around);
     if (status == EXIT_PASSED || (status == EXIT_CANNOT_RUN && interrupt_signal()) ||
         (test == TEST_COUNT && !around->any_gpu_works))
         return true;
-    if (status == EXIT_CANNOT_RUN && grade.mark != MARK_SKIPPED) {
-        failure_set(&grade.why, &cause_unsupported,
-                    "--min is a share of the peak, which is unknown here");
-        failure_set_fix(&grade.why, "Give --min a rate with its unit.");
-    }
+    if (status == EXIT_CANNOT_RUN && grade.mark != MARK_SKIPPED)
+        floor_is_met(grading->floors[test], grade.value, grade.peak_fraction, &grade.why);
     const struct cause cause = {(grade.why.cause ? grade.why.cause : &cause_unsupported)->word,
                                 status};
     struct failure named;
@@ -201,7 +194,7 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
     }
     struct probe *probe = calloc(1, sizeof *probe);
     if (!probe)
-        return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
+        return no_memory_for("the list of GPUs", failure);
     probe->selector = chosen ? &selector : NULL;
     probe->timeout = argument_value(arguments, &timeout_option).seconds;
     grading.probe = probe;
@@ -209,7 +202,6 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
     struct progress_bar bar;
     progress_bar_start(&bar);
     bool ran = conduct(probe, grading.soak_s, &bar.progress, &bar.caption, failure);
-    progress_bar_finish(&bar);
     ran = ran && report_probe(probe, report, failure) &&
           add_rows(&grading, argument_given(arguments, &strict_option), report, failure);
     free(probe->records);
@@ -220,11 +212,9 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
 const struct command check_command = {
     .name = "check",
     .summary = "one verdict on a machine, in a few seconds",
-    .description =
-        "Tests every GPU side by side: its memory, its arithmetic, its copies to and from the "
-        "host, "
-        "and what the driver knows of its errors and throttling. A wrong result or a missing GPU "
-        "fails, and slowness warns.",
+    .description = "Tests every GPU side by side: its memory, its arithmetic, its copies to and "
+                   "from the host, and what the driver knows of its errors and throttling. A wrong "
+                   "result or a missing GPU fails, and slowness warns.",
     .examples = (const char *const[]){"check", "check --gpus 8 --json",
                                       "check --min vecadd=85% --strict", "check --time 10m", NULL},
     .options = {options},

@@ -31,7 +31,8 @@ static void draw_line(const struct check_row *row, struct canvas *canvas) {
     if (row->reason[0] &&
         text_line_width(&canvas->text) + 2 + screen_width(row->reason) <= SCREEN_COLUMNS &&
         !row->fix[0]) {
-        text_format(&canvas->text, ": %s\n", row->reason);
+        text_add(&canvas->text, ": ");
+        text_add_wrapped(&canvas->text, row->reason, REASON_COLUMN);
         return;
     }
     text_add(&canvas->text, "\n");

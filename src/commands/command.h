@@ -33,10 +33,9 @@ extern const struct command *const commands[];
 extern const struct option_row *const global_options[];
 extern const struct option_row device_option, help_option, version_option;
 
-enum format chosen_format(const struct arguments *arguments);
-enum colour_use chosen_colour(const struct arguments *arguments);
+struct manner chosen_manner(const struct arguments *arguments);
 
-/* Fails if two options name different formats. */
+/* Fails if two options ask for different formats. */
 bool format_is_consistent(const struct arguments *arguments, struct failure *failure);
 
 #endif

@@ -31,6 +31,10 @@ static const struct option_row format_option = {
 };
 static const struct option_row json_option = {.name = "json", .help = "the same as --format json"};
 static const struct option_row csv_option = {.name = "csv", .help = "the same as --format csv"};
+static const struct option_row no_header_option = {
+    .name = "no-header",
+    .help = "leave out the first line of CSV, to append to a file",
+};
 static const struct option_row colour_option = {
     .name = "color",
     .kind = OPTION_CHOICE,
@@ -47,11 +51,11 @@ const struct option_row version_option = {
 };
 
 const struct option_row *const global_options[] = {
-    &device_option, &format_option, &json_option,    &csv_option,
+    &device_option, &format_option, &json_option,    &csv_option, &no_header_option,
     &colour_option, &help_option,   &version_option, NULL,
 };
 
-enum format chosen_format(const struct arguments *arguments) {
+static enum format chosen_format(const struct arguments *arguments) {
     if (argument_given(arguments, &json_option))
         return FORMAT_JSON;
     if (argument_given(arguments, &csv_option))
@@ -59,11 +63,18 @@ enum format chosen_format(const struct arguments *arguments) {
     return (enum format)argument_value(arguments, &format_option).count;
 }
 
-enum colour_use chosen_colour(const struct arguments *arguments) {
-    return (enum colour_use)argument_value(arguments, &colour_option).count;
+struct manner chosen_manner(const struct arguments *arguments) {
+    return (struct manner){.format = chosen_format(arguments),
+                           .colour =
+                               (enum colour_use)argument_value(arguments, &colour_option).count,
+                           .without_header = argument_given(arguments, &no_header_option)};
 }
 
 bool format_is_consistent(const struct arguments *arguments, struct failure *failure) {
+    if (argument_given(arguments, &no_header_option) && chosen_format(arguments) != FORMAT_CSV) {
+        failure_set(failure, &cause_usage, "--no-header goes only with CSV");
+        return WITH_FIX(failure, "Add --csv. Runs in JSON can be appended as they are.");
+    }
     bool agrees = argument_value(arguments, &format_option).count == chosen_format(arguments);
     return arguments_exclude(arguments, &json_option, &csv_option, failure) &&
            (agrees || (arguments_exclude(arguments, &format_option, &json_option, failure) &&

@@ -1,4 +1,5 @@
-#include "commands/machine.h"
+#include "base/interrupt.h"
+#include "commands/chosen_device.h"
 #include "report/canvas.h"
 #include "report/table.h"
 #include "workloads/threads.h"
@@ -103,28 +104,31 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
                         ? argument_value(arguments, &split_option).count
                         : COUNT_HUGE;
     bool print = argument_given(arguments, &printf_option);
-    if (print && chosen_format(arguments) != FORMAT_TABLE) {
+    if (print && chosen_manner(arguments).format != FORMAT_TABLE) {
         failure_set(failure, &cause_usage, "--printf goes with the table format only");
         return WITH_FIX(failure, "Drop --printf: JSON and CSV list the same threads.");
     }
     struct device device;
     if (!geometry_is_listable(geometry, failure) ||
-        !open_chosen_device(arguments, false, report, &device, failure))
+        !open_chosen_device(arguments, false, report, &device, failure) ||
+        (!print && !listing_fits(geometry, failure)))
         return false;
     report->grid = geometry.grid;
     report->block = geometry.block;
 
     if (print) {
-        struct canvas greeting = canvas_for(fileno(stdout), chosen_colour(arguments));
+        struct canvas greeting = canvas_for(fileno(stdout), chosen_manner(arguments).colour);
         draw_greeting(report, &greeting);
         if (!print_text(&greeting.text, failure))
             return false;
     }
     struct scope scope = {.device = &device};
+    interrupt_step_out();
     const struct hello_record *records = hello_run(&scope, geometry, split, print, failure);
+    interrupt_step_in();
     bool passed = records && hello_check(records, geometry, split, failure) &&
                   (print || add_rows(records, geometry_threads(geometry), report, failure));
-    scope_close(&scope);
+    passed = scope_close(&scope, passed, failure);
     if (passed && print && (fflush(stdout) != 0 || ferror(stdout)))
         return FAIL(failure, &cause_write_failed,
                     "cannot write the threads' lines to standard output");

@@ -1,4 +1,5 @@
-#include "commands/machine.h"
+#include "base/interrupt.h"
+#include "commands/chosen_device.h"
 #include "report/index_picture.h"
 #include "report/table.h"
 #include "workloads/threads.h"
@@ -111,16 +112,19 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
                     "an array of %s has more than the limit of %" PRId64 " elements",
                     label_short_shape(size).text, MOST_LISTED_THREADS);
     struct device device;
-    if (!open_chosen_device(arguments, false, report, &device, failure))
+    if (!open_chosen_device(arguments, false, report, &device, failure) ||
+        !listing_fits(geometry, failure))
         return false;
     report->grid = geometry.grid;
     report->block = geometry.block;
 
     struct scope scope = {.device = &device};
+    interrupt_step_out();
     const struct index_record *records = index_run(&scope, geometry, size, failure);
+    interrupt_step_in();
     bool passed = records && index_check(records, geometry, size, failure) &&
                   add_rows(records, geometry_threads(geometry), report, failure);
-    scope_close(&scope);
+    passed = scope_close(&scope, passed, failure);
     if (passed && active_threads(report) < shape_volume(size))
         report_warn(report,
                     "no thread reads %" PRId64 " of the %" PRId64

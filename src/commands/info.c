@@ -128,6 +128,8 @@ static struct info_row *add_row(const struct attempt *attempt, struct card_healt
     for (int peer = 0, used = 0; peer < MAX_GPUS; peer++)
         if (attempt->peers >> peer & 1)
             used += sprintf(row->peers + used, "%s%d", used ? " " : "", peer);
+    if (attempt->about_peers.cause)
+        report_warn(report, "%s", attempt->about_peers.message);
     summarise_health(row, report);
     return row;
 }
@@ -144,7 +146,10 @@ static void count_gpus(const struct probe *probe, struct report *report) {
 
 static bool does_not_work(const struct failure *verdict, struct failure *failure) {
     failure_set(failure, verdict->cause, "CUDA does not work here: %s", verdict->message);
-    return WITH_FIX(failure, "%s", verdict->fix);
+    return WITH_FIX(failure, "%s%s", verdict->fix,
+                    strcmp(verdict->cause->word, "no-gpu") == 0
+                        ? " To learn without one, add --device cpu to a command."
+                        : "");
 }
 
 static bool report_gpus(const struct probe *probe, struct report *report, struct failure *failure) {
@@ -212,7 +217,7 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
 
     struct probe *probe = calloc(1, sizeof *probe);
     if (!probe)
-        return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
+        return no_memory_for("the list of GPUs", failure);
     probe->selector = chosen ? &selector : NULL;
     probe->timeout = argument_value(arguments, &timeout_option).seconds;
     probe->exercise = try_a_kernel;
@@ -232,11 +237,9 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
 const struct command info_command = {
     .name = "info",
     .summary = "what is in this machine, and does CUDA work?",
-    .description =
-        "Describes each GPU and has it run a small kernel whose result is checked. If CUDA does "
-        "not "
-        "work, names the cause, shows the evidence and says what to do. It needs no root, changes "
-        "nothing, and finishes even if the driver hangs.",
+    .description = "Describes each GPU and has it run a small kernel whose result is checked. If "
+                   "CUDA does not work, names the cause, shows the evidence and says what to do. "
+                   "It needs no root, changes nothing, and finishes even if the driver hangs.",
     .examples = (const char *const[]){"info", "info --all --device 0", "info --json", NULL},
     .options = {options},
     .columns = {columns},

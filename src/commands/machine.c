@@ -1,14 +1,8 @@
 #include "commands/machine.h"
 
-#include "device/cpu.h"
 #include "device/gpu.h"
-#include "device/selector.h"
-#include "kernels/index.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#define NVML_PATIENCE_SECONDS 3
 
 void report_device(struct report *report, const struct device_facts *facts) {
     struct report_device *device = &report->device;
@@ -108,85 +102,4 @@ void report_evidence(struct report *report, const struct findings *findings) {
     if (attempt->cuda_error)
         report_clue(report, "cuda_error", "CUDA said", "%d %s", attempt->cuda_error,
                     gpu_error_name(attempt->cuda_error));
-}
-
-/* Sets the attempt's index to the GPU that is meant. */
-static bool choose_gpu(const struct selector *selector, struct attempt *attempt,
-                       struct failure *failure) {
-    int matches = 0, nameless = -1;
-    for (int index = 0; index < attempt->gpu_count; index++) {
-        struct device_facts facts = {.index = index};
-        struct failure of_another; /* one broken GPU must not hide the others */
-        if (selector->kind != SELECT_INDEX && !gpu_describe(index, &facts, &of_another) &&
-            nameless < 0)
-            nameless = index;
-        if (selector_matches(selector, &facts)) {
-            attempt->facts.index = index;
-            matches++;
-        }
-    }
-    if (matches == 0 && nameless >= 0) {
-        attempt->facts.index = nameless;
-        return true;
-    }
-    return selector_is_unique(selector, matches, attempt->gpu_count, failure);
-}
-
-/* A build that has no code for the card is better found out now than by the first kernel. */
-static bool can_load_kernels(const struct device *device, struct attempt *attempt) {
-    struct launch launch = {
-        .name = "index", .entry = index_entry(), .grid = shape_line(1), .block = shape_line(1)};
-    int64_t resident_blocks;
-    return device_admit(device, &launch, &resident_blocks, &attempt->failure) ||
-           attempt_note_failure(attempt);
-}
-
-static bool open_gpu(const struct selector *selector, bool is_timed, struct report *report,
-                     struct device *device, struct failure *failure) {
-    struct attempt attempt = attempt_begin(0);
-    struct evidence machine;
-    struct nvml_census nvml = {.count = -1};
-    struct findings findings = {.attempt = &attempt, .machine = &machine, .nvml = &nvml};
-
-    attempt_load(&attempt);
-    bool started = attempt_start(&attempt),
-         chosen = started && choose_gpu(selector, &attempt, failure);
-    if (chosen && is_timed && !nvml_start(NVML_PATIENCE_SECONDS))
-        report_warn(report,
-                    "NVML did not answer in time, so throttling and other processes go unnoticed");
-    bool opened = chosen && attempt_describe(&attempt) && attempt_open(&attempt, device) &&
-                  can_load_kernels(device, &attempt);
-    evidence_gather("", &machine);
-    if (!opened || !machine.module_version[0])
-        nvml_take_census(&nvml);
-    report_software(report, &findings);
-    if (opened || (started && !chosen))
-        return opened;
-
-    struct failure verdict;
-    nvml_read_health(&nvml);
-    evidence_try_nodes("", &machine.denial);
-    diagnose(&findings, &verdict);
-    failure_set(failure, verdict.cause, "no usable GPU: %s", verdict.message);
-    return WITH_FIX(failure,
-                    "%s 'cudakit info' shows the evidence, and --device cpu runs without a GPU.",
-                    verdict.fix);
-}
-
-bool open_chosen_device(const struct arguments *arguments, bool is_timed, struct report *report,
-                        struct device *device, struct failure *failure) {
-    const char *text = argument_value(arguments, &device_option).text, *origin = "--device";
-    if (!text) {
-        origin = "CUDAKIT_DEVICE";
-        text = getenv(origin);
-    }
-    struct selector selector;
-    if (!selector_parse(text && *text ? text : "0", origin, &selector, failure))
-        return false;
-    if (selector.kind == SELECT_CPU)
-        cpu_open(device);
-    else if (!open_gpu(&selector, is_timed, report, device, failure))
-        return false;
-    report_device(report, &device->facts);
-    return true;
 }

@@ -1,15 +1,10 @@
-/* Getting the device that the command line asks for, and describing the machine in a report. */
+/* Describing the machine in a report. */
 #ifndef COMMANDS_MACHINE_H
 #define COMMANDS_MACHINE_H
 
 #include "commands/command.h"
 #include "diagnose/probe.h"
 #include "diagnose/rules.h"
-
-/* Opens the device of --device, of $CUDAKIT_DEVICE, or GPU 0, and names it in the report. If there
- * is no usable GPU, the failure is the diagnosis. For timed work it starts NVML too. */
-bool open_chosen_device(const struct arguments *arguments, bool is_timed, struct report *report,
-                        struct device *device, struct failure *failure);
 
 void report_device(struct report *report, const struct device_facts *facts);
 void report_software(struct report *report, const struct findings *findings);

@@ -1,6 +1,6 @@
 #include "workloads/matmul/matmul.h"
 
-#include "commands/sweep.h"
+#include "commands/sweep/sweep.h"
 #include "data/convert.h"
 
 static struct choice kernels(int index) {
@@ -124,7 +124,13 @@ static bool match_shapes(struct files *files, struct failure *failure) {
     return true;
 }
 
+static bool are_integers(const struct files *files) {
+    return files->a.header.type.kind != NPY_FLOAT && files->b.header.type.kind != NPY_FLOAT;
+}
+
 static bool integers_stay_exact(const struct files *files, struct failure *failure) {
+    if (!are_integers(files))
+        return true;
     long double largest_sum = array_survey(&files->a, TYPE_F64).largest *
                               array_survey(&files->b, TYPE_F64).largest * sides_of(files).z;
     if (largest_sum <= power_of_two(dtypes[TYPE_F64].precision))
@@ -136,15 +142,13 @@ static bool integers_stay_exact(const struct files *files, struct failure *failu
     return WITH_FIX(failure, "Add --dtype f64 to accept rounding.");
 }
 
-static bool match_files(struct files *files, bool converted, struct failure *failure) {
+static bool match_files(struct files *files, struct failure *failure) {
     if (!match_shapes(files, failure))
         return false;
     struct npy_type promoted = npy_promote(files->a.header.type, files->b.header.type);
-    bool integers =
-        files->a.header.type.kind != NPY_FLOAT && files->b.header.type.kind != NPY_FLOAT;
-    files->type = integers ? TYPE_F64 : npy_working_type(promoted);
+    files->type = are_integers(files) ? TYPE_F64 : npy_working_type(promoted);
     files->result.type = npy_type_for(files->type);
-    return converted || !integers || integers_stay_exact(files, failure);
+    return true;
 }
 
 static struct label read_problem(const struct arguments *arguments,
@@ -203,6 +207,7 @@ static const struct timed_command timed = {
     .problem_options = (const struct option_row *const[]){&dtype_option, &size_option, NULL},
     .settings = {{&block_option, SETTING_BLOCK}},
     .match_files = match_files,
+    .vet_values = integers_stay_exact,
     .read_problem = read_problem,
     .read_request = read_request,
     .describe = describe,

@@ -1,6 +1,6 @@
 #include "workloads/vecadd.h"
 
-#include "commands/sweep.h"
+#include "commands/sweep/sweep.h"
 #include "report/canvas.h"
 #include "workloads/operands.h"
 
@@ -113,8 +113,7 @@ static const struct table_column view[] = {
     {0},
 };
 
-static bool match_files(struct files *files, bool converted, struct failure *failure) {
-    (void)converted;
+static bool match_files(struct files *files, struct failure *failure) {
     if (!files_match_shapes(files, failure))
         return false;
     files->result.type = npy_promote(files->a.header.type, files->b.header.type);
@@ -145,8 +144,7 @@ static void explain_short_grid(struct contender *contender) {
     int64_t covering = count_pieces(count, launch->block.x);
     failure_set(&contender->failure, &cause_wrong_result,
                 "%" PRId64 " elements are unwritten, the first at %" PRId64
-                ": no thread owns them, "
-                "and a grid of %" PRId64 " would cover them",
+                ": no thread owns them, and a grid of %" PRId64 " would cover them",
                 verdict->unwritten, verdict->first_wrong, covering);
     failure_set_fix(&contender->failure, "Use --grid %" PRId64 ", or --kernel grid-stride.",
                     covering);

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define LONGEST_HEADER MIB
@@ -82,14 +81,14 @@ static bool read_header(int descriptor, struct array *array, struct failure *fai
                     path, label_bytes(length).text, label_bytes(LONGEST_HEADER).text);
     char *dictionary = calloc(length + 1, 1);
     if (!dictionary)
-        return FAIL(failure, &cause_out_of_memory, "no memory for the header of %s", path);
+        return no_memory_for(path, failure);
     bool parsed = read_part(descriptor, path, "header", dictionary, length, failure) &&
                   npy_header_parse(dictionary, path, &array->header, failure);
     free(dictionary);
     return parsed;
 }
 
-static int64_t data_bytes(const struct array *array) {
+int64_t array_bytes(const struct array *array) {
     return count_times(array->count, array->header.type.bytes);
 }
 
@@ -99,33 +98,29 @@ bool array_open(const char *path, struct array *array, struct failure *failure) 
     array->descriptor =
         standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     array->is_open = array->descriptor >= 0;
-    struct stat status;
-    if (!array->is_open || fstat(array->descriptor, &status) != 0)
+    if (!array->is_open || fstat(array->descriptor, &array->status) != 0)
         return cannot_read(array->path, failure);
-    array->file_system = status.st_dev;
-    array->inode = status.st_ino;
-    array->is_pipe = !S_ISREG(status.st_mode);
+    array->is_pipe = !S_ISREG(array->status.st_mode);
     if (!read_header(array->descriptor, array, failure))
         return false;
 
     array->count = npy_count(&array->header);
-    if (data_bytes(array) == COUNT_HUGE)
+    if (array_bytes(array) == COUNT_HUGE)
         return FAIL(failure, &cause_bad_input, "%s claims the impossible shape %s", array->path,
                     npy_shape_label(&array->header).text);
     if (array->is_pipe)
         return true;
     array->data_offset = lseek(array->descriptor, 0, SEEK_CUR);
-    int64_t left = status.st_size - array->data_offset;
-    return left >= data_bytes(array) ||
-           truncated(array->path, "data", left, data_bytes(array), failure);
+    int64_t left = array->status.st_size - array->data_offset;
+    return left >= array_bytes(array) ||
+           truncated(array->path, "data", left, array_bytes(array), failure);
 }
 
 static bool allocate(struct array *array, struct failure *failure) {
-    if (!memory_suffices("host", data_bytes(array), host_memory_available(), failure))
+    if (!memory_suffices("host", array_bytes(array), host_memory_available(), failure))
         return false;
-    array->elements = malloc((size_t)count_max(data_bytes(array), 1));
-    return array->elements || FAIL(failure, &cause_out_of_memory, "no memory for the %s of %s",
-                                   label_bytes(data_bytes(array)).text, array->path);
+    array->elements = malloc((size_t)count_max(array_bytes(array), 1));
+    return array->elements || no_memory_for(array->path, failure);
 }
 
 static bool read_data(const struct array *array, int64_t offset, void *to, int64_t bytes,
@@ -136,12 +131,12 @@ static bool read_data(const struct array *array, int64_t offset, void *to, int64
     if (found < 0)
         return cannot_read(array->path, failure);
     return found == bytes ||
-           truncated(array->path, "data", offset + found, data_bytes(array), failure);
+           truncated(array->path, "data", offset + found, array_bytes(array), failure);
 }
 
 bool array_load(struct array *array, struct failure *failure) {
     return array->elements || (allocate(array, failure) &&
-                               read_data(array, 0, array->elements, data_bytes(array), failure));
+                               read_data(array, 0, array->elements, array_bytes(array), failure));
 }
 
 bool array_read_window(const struct array *array, int64_t first, int64_t count,
@@ -156,7 +151,7 @@ bool array_read_window(const struct array *array, int64_t first, int64_t count,
                              .elements = window->elements,
                              .first = first};
     return (window->elements || allocate(window, failure)) &&
-           read_data(array, first * header->type.bytes, window->elements, data_bytes(window),
+           read_data(array, first * header->type.bytes, window->elements, array_bytes(window),
                      failure);
 }
 

@@ -4,7 +4,7 @@
 
 #include "data/npy_header.h"
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
 struct array {
     const char *path;
@@ -16,14 +16,16 @@ struct array {
     bool is_open, is_pipe;
     int descriptor;
     off_t data_offset;
-    dev_t file_system; /* with `inode`, which file this is */
-    ino_t inode;
+    struct stat status;
 };
 
 /* Reads the header of a file or a pipe; "-" is standard input. Free the array whether or not this
  * succeeds. */
 bool array_open(const char *path, struct array *array, struct failure *failure);
 void array_free(struct array *array);
+
+/* Of its elements, as the file holds them. */
+int64_t array_bytes(const struct array *array);
 
 /* Reads all the elements, unless that has been done. */
 bool array_load(struct array *array, struct failure *failure);

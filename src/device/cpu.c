@@ -37,9 +37,10 @@ static bool acquire(const struct device *device, enum resource kind, int64_t byt
     return true;
 }
 
-static void release(enum resource kind, void *handle) {
-    (void)kind;
+static bool release(enum resource kind, void *handle, struct failure *failure) {
+    (void)kind, (void)failure;
     free(handle);
+    return true;
 }
 
 static bool free_memory(int64_t *bytes, struct failure *failure) {

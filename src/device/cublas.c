@@ -28,7 +28,14 @@ static struct {
                   size_t workspace_bytes, void *stream);
 } lt;
 
-static bool try_library(const char *folder, int major) {
+static bool lt_ok(int status, const char *attempt, struct failure *failure) {
+    return status == LT_SUCCESS ||
+           FAIL(failure, status == LT_NOT_SUPPORTED ? &cause_unsupported : &cause_cuda_error,
+                "cuBLASLt cannot %s (status %d)", attempt, status);
+}
+
+/* A library that is there and does not start leaves its reason in *refusal. */
+static bool try_library(const char *folder, int major, struct failure *refusal) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s%slibcublasLt.so.%d", folder, *folder ? "/lib64/" : "", major);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -43,20 +50,31 @@ static bool try_library(const char *folder, int major) {
         library_find(library, "cublasLtMatmulPreferenceSetAttribute", &lt.preference_set) &&
         library_find(library, "cublasLtMatmulPreferenceDestroy", &lt.preference_destroy) &&
         library_find(library, "cublasLtMatmulAlgoGetHeuristic", &lt.heuristics) &&
-        library_find(library, "cublasLtMatmul", &lt.matmul) && lt.create(&handle) == LT_SUCCESS)
-        lt.handle = handle;
+        library_find(library, "cublasLtMatmul", &lt.matmul)) {
+        const int status = lt.create(&handle);
+        if (status == LT_SUCCESS) {
+            lt.handle = handle;
+        } else {
+            failure_set(refusal, &cause_unsupported, "%s cannot start (status %d)", path, status);
+            failure_set_fix(refusal,
+                            "Free some GPU memory, or use a cuBLAS that this driver can run.");
+        }
+    }
     return lt.handle != NULL;
 }
 
 bool cublas_load(struct failure *failure) {
     const int own = gpu_runtime_version() / 1000, majors[] = {own, own == 12 ? 13 : 12};
     const char *const folders[] = {"", getenv("CUDA_HOME"), "/usr/local/cuda"};
+    struct failure refusal;
+    failure_set(&refusal, &cause_unsupported, "found no usable libcublasLt.so.12 or .13");
+    failure_set_fix(&refusal, "Install cuBLAS, and put its folder on LD_LIBRARY_PATH.");
     for (int i = 0; i < LENGTH_OF(folders); i++)
         for (int j = 0; folders[i] && j < LENGTH_OF(majors); j++)
-            if (lt.handle || try_library(folders[i], majors[j]))
+            if (lt.handle || try_library(folders[i], majors[j], &refusal))
                 return true;
-    failure_set(failure, &cause_unsupported, "found no usable libcublasLt.so.12 or .13");
-    return WITH_FIX(failure, "Install cuBLAS, and put its folder on LD_LIBRARY_PATH.");
+    *failure = refusal;
+    return false;
 }
 
 struct cublas_product {
@@ -66,23 +84,17 @@ struct cublas_product {
     struct lt_heuristic candidates[CUBLAS_CANDIDATES];
 };
 
-static void destroy(void *handle) {
+static bool destroy(void *handle, struct failure *failure) {
     struct cublas_product *product = handle;
-    void *const layouts[] = {product->a, product->b, product->c};
-    for (int i = 0; i < LENGTH_OF(layouts); i++)
-        if (layouts[i])
-            lt.layout_destroy(layouts[i]);
-    if (product->operation)
-        lt.operation_destroy(product->operation);
-    if (product->preference)
-        lt.preference_destroy(product->preference);
+    void *const parts[] = {product->a, product->b, product->c, product->operation,
+                           product->preference};
+    int (*const destroyers[])(void *) = {lt.layout_destroy, lt.layout_destroy, lt.layout_destroy,
+                                         lt.operation_destroy, lt.preference_destroy};
+    int worst = LT_SUCCESS;
+    for (int i = 0; i < LENGTH_OF(parts); i++)
+        worst = (int)count_max(worst, parts[i] ? destroyers[i](parts[i]) : LT_SUCCESS);
     free(product);
-}
-
-static bool lt_ok(int status, const char *attempt, struct failure *failure) {
-    return status == LT_SUCCESS ||
-           FAIL(failure, status == LT_NOT_SUPPORTED ? &cause_unsupported : &cause_cuda_error,
-                "cuBLASLt cannot %s (status %d)", attempt, status);
+    return lt_ok(worst, "destroy a description", failure);
 }
 
 /* cuBLAS stores by columns. A matrix stored by rows is its transpose stored by columns, so the
@@ -135,7 +147,7 @@ struct cublas_product *cublas_describe(struct scope *scope, const struct matmul_
                                        void *workspace, int *candidates, struct failure *failure) {
     struct cublas_product *product = malloc(sizeof *product);
     if (!product) {
-        failure_set(failure, &cause_out_of_memory, "the host is out of memory");
+        no_memory_for("cuBLAS's suggestions", failure);
         return NULL;
     }
     *product = (struct cublas_product){.args = *args, .workspace = workspace};

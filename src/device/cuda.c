@@ -48,24 +48,20 @@ static bool acquire(const struct device *device, enum resource kind, int64_t byt
     return created;
 }
 
-static void release(enum resource kind, void *handle) {
+static bool release(enum resource kind, void *handle, struct failure *failure) {
     switch (kind) {
-    case MEMORY_PAGEABLE:
-        cpu_backend.release(kind, handle);
-        break;
     case MEMORY_PINNED:
-        cudaFreeHost(handle);
-        break;
+        return cuda_ok(cudaFreeHost(handle), failure, "free pinned memory");
     case MEMORY_DEVICE:
-        cudaFree(handle);
-        break;
+        return cuda_ok(cudaFree(handle), failure, "free GPU memory");
     case RESOURCE_STREAM:
-        cudaStreamDestroy(handle);
-        break;
+        return cuda_ok(cudaStreamDestroy(handle), failure, "destroy a stream");
     case RESOURCE_EVENT:
-        cudaEventDestroy(handle);
+        return cuda_ok(cudaEventDestroy(handle), failure, "destroy an event");
+    case MEMORY_PAGEABLE:
         break;
     }
+    return cpu_backend.release(kind, handle, failure);
 }
 
 static bool free_memory(int64_t *bytes, struct failure *failure) {

@@ -21,8 +21,7 @@ static const char *fix_for(cudaError_t error) {
         return "Use a smaller size, or free some memory.";
     case cudaErrorLaunchTimeout:
         return "This GPU drives a display or runs under WSL, and kills kernels after about 2 s. "
-               "Use "
-               "a smaller size or a faster kernel.";
+               "Use a smaller size or a faster kernel.";
     default:
         return "Run 'cudakit info' to see whether CUDA works here.";
     }

@@ -7,32 +7,41 @@
 #include <stdio.h>
 #include <string.h>
 
+static int driver_version;
+
 int gpu_driver_version(void) {
-    int version = 0;
-    return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
+    return driver_version;
 }
 
+/* The runtime is linked in, from the toolkit that these headers are of. */
 int gpu_runtime_version(void) {
-    return CUDART_VERSION; /* the runtime is linked in, from the toolkit that these headers are of
-                            */
+    return CUDART_VERSION;
 }
 
-bool gpu_count(int *count, struct failure *failure) {
+/* The version is asked for even if CUDA does not start, as it may be the reason. */
+bool gpu_start(int *count, struct failure *failure) {
     *count = 0;
-    cudaError_t error = cudaGetDeviceCount(count);
+    const cudaError_t error = cudaGetDeviceCount(count),
+                      asked = cudaDriverGetVersion(&driver_version);
     return cuda_ok(error == cudaSuccess && *count == 0 ? cudaErrorNoDevice : error, failure,
-                   "start CUDA");
+                   "start CUDA") &&
+           cuda_ok(asked, failure, "ask for the driver's version");
 }
 
 #define cudaDevAttrNoSide cudaDevAttrMax
 
-/* An attribute that this driver does not know stays unknown. */
-static int64_t attribute_of(int index, enum cudaDeviceAttr attribute, int64_t factor) {
+/* An attribute that this driver does not know stays unknown. Any other error goes to *trouble. */
+static int64_t attribute_of(int index, enum cudaDeviceAttr attribute, int64_t factor,
+                            cudaError_t *trouble) {
     int value = 1;
-    if (attribute == cudaDevAttrNoSide ||
-        cudaDeviceGetAttribute(&value, attribute, index) == cudaSuccess)
+    const cudaError_t error = attribute == cudaDevAttrNoSide
+                                  ? cudaSuccess
+                                  : cudaDeviceGetAttribute(&value, attribute, index);
+    if (error == cudaSuccess)
         return value * factor;
     cudaGetLastError();
+    if (error != cudaErrorInvalidValue && error != cudaErrorNotSupported)
+        *trouble = error;
     return COUNT_UNKNOWN;
 }
 
@@ -73,22 +82,30 @@ bool gpu_describe(int index, struct device_facts *facts, struct failure *failure
                     (unsigned)properties.pciDeviceID);
     facts->capability = 10 * properties.major + properties.minor;
     facts->memory_bytes = (int64_t)properties.totalGlobalMem;
-    facts->compute_mode = compute_mode_name(attribute_of(index, cudaDevAttrComputeMode, 1));
+    cudaError_t trouble = cudaSuccess;
+    facts->compute_mode =
+        compute_mode_name(attribute_of(index, cudaDevAttrComputeMode, 1, &trouble));
 
 #define ASK_COUNT(key, attribute, factor, ...)                                                     \
-    facts->key = attribute_of(index, cudaDevAttr##attribute, factor);
+    facts->key = attribute_of(index, cudaDevAttr##attribute, factor, &trouble);
 #define ASK_SHAPE(key, x, y, z, ...)                                                               \
-    facts->key = (struct shape){attribute_of(index, cudaDevAttr##x, 1),                            \
-                                attribute_of(index, cudaDevAttr##y, 1),                            \
-                                attribute_of(index, cudaDevAttr##z, 1)};
+    facts->key = (struct shape){attribute_of(index, cudaDevAttr##x, 1, &trouble),                  \
+                                attribute_of(index, cudaDevAttr##y, 1, &trouble),                  \
+                                attribute_of(index, cudaDevAttr##z, 1, &trouble)};
     DEVICE_PROPERTIES(ASK_COUNT)
     DEVICE_SHAPES(ASK_SHAPE)
-    return true;
+    return cuda_ok(trouble, failure, "read the attributes of GPU %d", index);
 }
 
-bool gpu_reaches_peer(int from, int to) {
-    int reaches = 0;
-    return cudaDeviceCanAccessPeer(&reaches, from, to) == cudaSuccess && reaches;
+bool gpu_find_peers(int index, int count, uint64_t *peers, struct failure *failure) {
+    for (int peer = 0; peer < count; peer++) {
+        int reaches = 0;
+        if (peer != index && !cuda_ok(cudaDeviceCanAccessPeer(&reaches, index, peer), failure,
+                                      "ask whether GPU %d reaches GPU %d", index, peer))
+            return false;
+        *peers |= (uint64_t)(reaches != 0) << peer;
+    }
+    return true;
 }
 
 bool gpu_open(const struct device_facts *facts, struct device *device, struct failure *failure) {

@@ -2,8 +2,8 @@
 #include "device/cuda_call.h"
 #include "device/gpu.h"
 
-static void destroy(void *recording) {
-    cudaGraphExecDestroy(recording);
+static bool destroy(void *recording, struct failure *failure) {
+    return cuda_ok(cudaGraphExecDestroy(recording), failure, "destroy a graph");
 }
 
 struct recording *gpu_record(struct scope *scope, struct stream stream, queue_work *work,
@@ -22,9 +22,9 @@ struct recording *gpu_record(struct scope *scope, struct stream stream, queue_wo
             cuda_ok(cudaGraphInstantiate(&ready, graph, 0), failure, "prepare a graph") &&
             scope_adopt(scope, ready, destroy, failure) &&
             cuda_ok(cudaGraphUpload(ready, stream.handle), failure, "upload a graph");
-    if (graph)
-        cudaGraphDestroy(graph);
-    return sound ? (struct recording *)ready : NULL;
+    const cudaError_t destroyed = graph ? cudaGraphDestroy(graph) : cudaSuccess;
+    return sound && cuda_ok(destroyed, failure, "destroy a graph") ? (struct recording *)ready
+                                                                   : NULL;
 }
 
 bool gpu_replay(struct stream stream, struct recording *recording, struct failure *failure) {

@@ -27,7 +27,7 @@ struct backend {
     bool (*join)(const struct device *device, struct failure *failure);
     bool (*acquire)(const struct device *device, enum resource kind, int64_t bytes, void **handle,
                     struct failure *failure);
-    void (*release)(enum resource kind, void *handle);
+    bool (*release)(enum resource kind, void *handle, struct failure *failure);
     bool (*free_memory)(int64_t *bytes, struct failure *failure);
     bool (*admit)(const struct launch *launch, int64_t *resident_blocks, struct failure *failure);
     bool (*launch)(void *stream, const struct launch *launch, const void *args,

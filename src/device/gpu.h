@@ -5,7 +5,7 @@
 #include "device/scope.h"
 #include "kernels/matmul/wgmma.h"
 
-/* As CUDA counts them, 13000 for 13.0; 0 if there is no driver. Asking loads the driver. */
+/* As CUDA counts them, 13000 for 13.0; the driver's is 0 until gpu_start has found one. */
 int gpu_driver_version(void);
 int gpu_runtime_version(void);
 
@@ -15,13 +15,14 @@ int gpu_last_error(void);
 /* "cudaErrorNoDevice" for 100. Needs no driver. */
 const char *gpu_error_name(int error);
 
-bool gpu_count(int *count, struct failure *failure);
+/* The first call into CUDA. It counts the GPUs. */
+bool gpu_start(int *count, struct failure *failure);
 
 /* Needs no context on the GPU, so it works on one that is busy. */
 bool gpu_describe(int index, struct device_facts *facts, struct failure *failure);
 
-/* Whether GPU `from` can reach the memory of GPU `to`. */
-bool gpu_reaches_peer(int from, int to);
+/* Sets a bit for each other GPU, of the first `count`, whose memory this one can reach. */
+bool gpu_find_peers(int index, int count, uint64_t *peers, struct failure *failure);
 
 /* Makes the context. */
 bool gpu_open(const struct device_facts *facts, struct device *device, struct failure *failure);

@@ -5,22 +5,22 @@
 struct holding {
     struct holding *older;
     void *handle;
-    void (*release)(void *handle); /* NULL for the backend's resources, which have a kind */
+    releaser *release; /* NULL for the backend's resources, which have a kind */
     enum resource kind;
 };
 
-static void let_go(const struct scope *scope, const struct holding *holding) {
-    if (holding->release)
-        holding->release(holding->handle);
-    else
-        scope->device->backend->release(holding->kind, holding->handle);
+static bool let_go(const struct scope *scope, const struct holding *holding,
+                   struct failure *failure) {
+    return holding->release
+               ? holding->release(holding->handle, failure)
+               : scope->device->backend->release(holding->kind, holding->handle, failure);
 }
 
 static bool hold(struct scope *scope, struct holding holding, struct failure *failure) {
     struct holding *kept = malloc(sizeof *kept);
     if (!kept) {
-        let_go(scope, &holding);
-        return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
+        let_go(scope, &holding, failure);
+        return no_memory_for("the list of buffers", failure);
     }
     *kept = holding;
     kept->older = scope->newest;
@@ -51,20 +51,21 @@ struct event *scope_event(struct scope *scope, struct failure *failure) {
     return acquire(scope, RESOURCE_EVENT, 0, failure);
 }
 
-bool scope_adopt(struct scope *scope, void *handle, void (*release)(void *handle),
-                 struct failure *failure) {
+bool scope_adopt(struct scope *scope, void *handle, releaser *release, struct failure *failure) {
     return hold(scope, (struct holding){.handle = handle, .release = release}, failure);
 }
 
-void scope_close(struct scope *scope) {
-    struct failure ignored; /* work is still queued only after a failure that is being reported */
+bool scope_close(struct scope *scope, bool succeeded, struct failure *failure) {
+    struct failure later;
     for (const struct holding *holding = scope->newest; holding; holding = holding->older)
         if (!holding->release && holding->kind == RESOURCE_STREAM)
-            scope->device->backend->synchronize(holding->handle, &ignored);
+            succeeded &=
+                scope->device->backend->synchronize(holding->handle, succeeded ? failure : &later);
     while (scope->newest) {
         struct holding *holding = scope->newest;
         scope->newest = holding->older;
-        let_go(scope, holding);
+        succeeded &= let_go(scope, holding, succeeded ? failure : &later);
         free(holding);
     }
+    return succeeded;
 }

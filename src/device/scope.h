@@ -17,10 +17,11 @@ bool scope_stream(struct scope *scope, struct stream *stream, struct failure *fa
 struct event *scope_event(struct scope *scope, struct failure *failure);
 
 /* Takes over anything else. If it fails, `handle` has been released. */
-bool scope_adopt(struct scope *scope, void *handle, void (*release)(void *handle),
-                 struct failure *failure);
+typedef bool releaser(void *handle, struct failure *failure);
+bool scope_adopt(struct scope *scope, void *handle, releaser *release, struct failure *failure);
 
-/* Waits for the scope's streams, then releases everything, the newest first. */
-void scope_close(struct scope *scope);
+/* Waits for the scope's streams, then releases everything, the newest first. True if the job
+ * had `succeeded` and this does too; the failure of a job that had not is left as it is. */
+bool scope_close(struct scope *scope, bool succeeded, struct failure *failure);
 
 #endif

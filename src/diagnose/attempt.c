@@ -25,7 +25,7 @@ void attempt_load(struct attempt *attempt) {
 }
 
 bool attempt_start(struct attempt *attempt) {
-    bool started = advance(attempt, gpu_count(&attempt->gpu_count, &attempt->failure));
+    bool started = advance(attempt, gpu_start(&attempt->gpu_count, &attempt->failure));
     attempt->driver_api = gpu_driver_version();
     return started;
 }

@@ -21,7 +21,8 @@ struct attempt {
     int gpu_count;
     struct device_facts facts;
     int64_t free_bytes;
-    uint64_t peers; /* a bit for each GPU whose memory it can reach */
+    uint64_t peers;             /* a bit for each GPU whose memory it can reach */
+    struct failure about_peers; /* which may be the fault of the other GPU */
 
     struct failure failure; /* as the failing call put it */
     int cuda_error;

@@ -101,6 +101,7 @@ void evidence_gather(const char *root, struct evidence *evidence) {
         .uvm_loaded = exists(root, "/sys/module/nvidia_uvm"),
         .has_control_node = exists(root, "/dev/nvidiactl"),
         .has_uvm_node = exists(root, "/dev/nvidia-uvm"),
+        .address_limit = file_number(root, "proc/self/limits", "Max address space", 0),
         .visible_devices = getenv("CUDA_VISIBLE_DEVICES"),
         .library_path = getenv("LD_LIBRARY_PATH"),
         .slurm_job = getenv("SLURM_JOB_ID"),

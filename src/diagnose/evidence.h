@@ -32,6 +32,8 @@ struct evidence {
     int gpu_node_count;
     struct denial denial; /* left empty by evidence_gather */
 
+    int64_t address_limit; /* `ulimit -v` in bytes; 0 if there is none */
+
     /* NULL if not set. */
     const char *visible_devices, *library_path, *slurm_job;
 };

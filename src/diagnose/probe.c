@@ -84,9 +84,9 @@ static void try_gpu(struct child *self, void *context) {
     }
     attempt->stage = STAGE_DONE;
     child_send(self);
-    for (int peer = 0; peer < count_min(attempt->gpu_count, MAX_GPUS); peer++)
-        if (peer != index && gpu_reaches_peer(index, peer))
-            attempt->peers |= (uint64_t)1 << peer;
+    if (!gpu_find_peers(index, (int)count_min(attempt->gpu_count, MAX_GPUS), &attempt->peers,
+                        &attempt->about_peers))
+        attempt->peers = 0;
 }
 
 static bool start_gpu(struct crew *crew, int index, struct failure *failure) {

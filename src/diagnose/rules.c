@@ -90,8 +90,18 @@ RULE(driver_hang) {
     BECAUSE("the driver did not answer within %g s, while %s", found->attempt->hung_after,
             doing[found->attempt->stage]);
     return SO("Look for NVRM and Xid lines in 'sudo dmesg'; a hung driver usually needs a reboot. "
-              "If this "
-              "machine is only slow to start, raise --timeout.");
+              "If this machine is only slow to start, raise --timeout.");
+}
+
+/* Making a context can also fail for another process's use of the card. */
+RULE(address_limit) {
+    if (found->machine->address_limit == 0 ||
+        (found->attempt->stage >= STAGE_CONTEXT &&
+         nvml_health_of(found->nvml, &found->attempt->facts).other_processes != 0))
+        return false;
+    BECAUSE("'ulimit -v' allows %s of address space, and CUDA reserves more than that",
+            label_bytes(found->machine->address_limit).text);
+    return SO("Run 'ulimit -v unlimited'. Under a scheduler, ask for more virtual memory.");
 }
 
 RULE(busy) {
@@ -169,8 +179,7 @@ RULE(version_mismatch) {
         BECAUSE(
             "the driver library and the loaded kernel module are probably of different versions");
     return SO("Reboot, if the driver was upgraded since the last start. Otherwise reinstall it, so "
-              "that both "
-              "parts are of one version.");
+              "that both parts are of one version.");
 }
 
 RULE(fabric_manager) {
@@ -270,11 +279,9 @@ RULE(module_not_loaded) {
             found->machine->bus_is_visible ? "is not loaded" : "does not seem to be loaded");
     if (found->machine->lockdown)
         return SO("The kernel is locked down, as under Secure Boot, and refuses unsigned modules. "
-                  "Enrol the "
-                  "module's key with mokutil, or install a signed driver.");
+                  "Enrol the module's key with mokutil, or install a signed driver.");
     return SO("Run 'sudo modprobe nvidia'. If there is no module for kernel %s, rebuild it with "
-              "'sudo dkms "
-              "autoinstall'.",
+              "'sudo dkms autoinstall'.",
               found->machine->kernel_release);
 }
 
@@ -302,8 +309,7 @@ RULE(permission) {
         if (found->machine->slurm_job)
             return SO("This job has no GPU. Ask Slurm for one, as with --gpus=1.");
         return SO("Restart the container or the job, with a GPU. A running container can lose its "
-                  "rule when the "
-                  "host's systemd reloads.");
+                  "rule when the host's systemd reloads.");
     }
     const struct group *group = getgrgid(denial->group);
     struct label name =
@@ -353,8 +359,7 @@ RULE(unknown) {
         return SO("With this driver, try loading nvidia_uvm with uvm_disable_hmm=1. Look for NVRM "
                   "lines in 'sudo dmesg'.");
     return SO("Look for NVRM and Xid lines in 'sudo dmesg'. After a suspend, try 'sudo rmmod "
-              "nvidia_uvm && sudo "
-              "modprobe nvidia_uvm'.");
+              "nvidia_uvm && sudo modprobe nvidia_uvm'.");
 }
 
 struct rule {
@@ -368,6 +373,7 @@ struct rule {
 /* The first that applies wins. */
 static const struct rule rules[] = {
     {CAUSE("driver-hang"), driver_hang, {0}},
+    {CAUSE("address-limit"), address_limit, {OUT_OF_MEMORY}},
     {CAUSE("busy"), busy, {UNAVAILABLE, OUT_OF_MEMORY}},
     {CAUSE("no-kernel-image"), no_kernel_image, {NO_KERNEL_IMAGE, PTX_TOO_NEW, INVALID_FUNCTION}},
     {CAUSE("stub-library"), stub_library, {STUB_LIBRARY}},

@@ -92,7 +92,7 @@ static bool keep_sample(struct lane *lane, double seconds, struct failure *failu
         int64_t capacity = 2 * lane->sample_capacity + 64;
         double *samples = realloc(lane->samples, sizeof *samples * (size_t)capacity);
         if (!samples)
-            return FAIL(failure, &cause_out_of_memory, "no memory for the times of more runs");
+            return no_memory_for("the times of more runs", failure);
         lane->samples = samples;
         lane->sample_capacity = capacity;
     }
@@ -245,13 +245,13 @@ bool time_in_turn(const struct device *device, struct stream stream, struct runn
                   struct failure *failure) {
     struct lane *lanes = calloc((size_t)count + 1, sizeof *lanes);
     if (!lanes)
-        return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
+        return no_memory_for("the list of runs", failure);
     for (int i = 0; i < count; i++)
         lanes[i] = (struct lane){.runner = &runners[i], .launches = 1};
     struct track track = {.scope = {.device = device}, .stream = stream, .schedule = schedule};
 
     bool timed = open_track(&track, failure) && race(&track, lanes, count, progress, failure);
-    scope_close(&track.scope);
+    timed = scope_close(&track.scope, timed, failure);
     for (int i = 0; i < count; i++)
         free(lanes[i].samples);
     free(lanes);

@@ -1,7 +1,37 @@
 #include "report/canvas.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static const char *nonempty_variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* Read from the variables, not through setlocale: numbers must keep their decimal point, and a
+ * UTF-8 terminal is still one where the host lacks the locale's files. */
+static bool locale_is_utf8(void) {
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+    for (int i = 0; i < LENGTH_OF(variables); i++) {
+        const char *locale = nonempty_variable(variables[i]);
+        if (locale)
+            return strcasestr(locale, "UTF-8") || strcasestr(locale, "UTF8");
+    }
+    return false;
+}
+
+bool is_capable_terminal(int descriptor) {
+    const char *terminal = getenv("TERM");
+    return isatty(descriptor) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+struct canvas canvas_for(int descriptor, enum colour_use colour) {
+    bool welcome = is_capable_terminal(descriptor) && !nonempty_variable("NO_COLOR");
+    return (struct canvas){.unicode = locale_is_utf8(),
+                           .colour = colour == COLOUR_ALWAYS || (colour == COLOUR_AUTO && welcome)};
+}
 
 static void start_ink(struct canvas *canvas, enum ink ink) {
     static const char *const codes[] = {

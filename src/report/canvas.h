@@ -4,6 +4,18 @@
 
 #include "report/report.h"
 
+enum colour_use {
+    COLOUR_AUTO,
+    COLOUR_ALWAYS,
+    COLOUR_NEVER,
+};
+
+/* An empty canvas with what the locale and the terminal behind `descriptor` can show. */
+struct canvas canvas_for(int descriptor, enum colour_use colour);
+
+/* Whether `descriptor` is a terminal that understands escape sequences. */
+bool is_capable_terminal(int descriptor);
+
 enum ink {
     INK_PLAIN,
     INK_BOLD,

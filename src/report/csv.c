@@ -10,15 +10,11 @@ static void write_text(struct text *text, const char *string) {
     if (*string && strchr("=+-@\t\r", *string))
         text_add(text, "'");
     while (*string) {
-        int length = utf8_length(string);
-        bool control = (unsigned char)*string < ' ' && !strchr("\t\r\n", *string);
-        if (length == 0 || control)
-            text_format(text, "\\x%02x", (unsigned char)*string);
-        else if (*string == '"')
-            text_add(text, "\"\"");
-        else
-            text_add_bytes(text, string, (size_t)length);
-        string += length ? length : 1;
+        struct character character = next_character(&string);
+        character.is_plain |= strchr("\t\r\n", *character.bytes) != NULL;
+        if (character.code == '"')
+            text_add(text, "\"");
+        text_add_character(text, character);
     }
     if (quoted)
         text_add(text, "\"");
@@ -47,38 +43,51 @@ static void write_cell(struct text *text, struct cell cell) {
     }
 }
 
-/* One line's part for the first columns, or for the added ones; the header's if `row` is NULL. */
-static void write_columns(const struct report *report, const void *row, bool added,
-                          struct text *text) {
-    for (int i = 0; i < report->column_count; i++) {
-        const struct column *column = report->columns[i];
-        if (column->table_only || column->added != added)
-            continue;
-        text_add(text, added ? "," : "");
-        write_cell(text, row ? column_cell(column, row)
-                             : (struct cell){.kind = CELL_TEXT, .text = column->key});
-        text_add(text, added ? "" : ",");
-    }
+/* What a row says of its run, as JSON says it once. */
+struct origin {
+    const char *host, *device_name, *driver, *time;
+};
+
+static const struct column origin_columns[] = {
+    {MEMBER(struct origin, host)},
+    {MEMBER(struct origin, device_name)},
+    {MEMBER(struct origin, driver)},
+    {MEMBER(struct origin, time), .wave = 1},
+};
+
+/* The header's cell if `row` is NULL. */
+static void write_column(const struct column *column, const void *row, struct text *text) {
+    write_cell(text, row ? column_cell(column, row)
+                         : (struct cell){.kind = CELL_TEXT, .text = column->key});
+    text_add(text, ",");
 }
 
-void csv_write(const struct report *report, struct text *text) {
-    if (report->column_count == 0)
-        return;
-    write_columns(report, NULL, false, text);
-    text_add(text, "host,device_name,driver");
-    write_columns(report, NULL, true, text);
-    text_add(text, "\n");
+static void write_line(const struct report *report, const void *row, const struct origin *origin,
+                       struct text *text) {
+    const int own = report->column_count;
+    for (int wave = 0, last_wave = 0; wave <= last_wave; wave++) {
+        for (int i = 0; i < own + LENGTH_OF(origin_columns); i++) {
+            const struct column *column = i < own ? report->columns[i] : &origin_columns[i - own];
+            last_wave = (int)count_max(last_wave, column->wave);
+            if (column->wave == wave && !column->table_only)
+                write_column(column, i < own ? row : origin, text);
+        }
+    }
+    if (!text->exhausted)
+        text->data[text->length - 1] = '\n';
+}
 
+void csv_write(const struct report *report, bool with_header, struct text *text) {
+    if (with_header && report->column_count > 0)
+        write_line(report, NULL, NULL, text);
     for (int64_t row = 0; row < report->row_count; row++) {
-        write_columns(report, report_row(report, row), false, text);
         /* A report on several GPUs names one in each row. */
-        struct cell name = report_cell(report, row, "name");
-        write_text(text, report->host);
-        text_add(text, ",");
-        write_text(text, name.kind == CELL_TEXT ? name.text : report->device.name);
-        text_add(text, ",");
-        write_text(text, report->software.driver);
-        write_columns(report, report_row(report, row), true, text);
-        text_add(text, "\n");
+        const struct cell name = report_cell(report, row, "name");
+        const struct origin origin = {.host = report->host,
+                                      .device_name =
+                                          name.kind == CELL_TEXT ? name.text : report->device.name,
+                                      .driver = report->software.driver,
+                                      .time = report->time};
+        write_line(report, report_row(report, row), &origin, text);
     }
 }

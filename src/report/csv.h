@@ -3,7 +3,7 @@
 
 #include "report/report.h"
 
-/* A header and the rows, each followed by the machine that it came from. */
-void csv_write(const struct report *report, struct text *text);
+/* The rows, each with the machine and the time of its run. */
+void csv_write(const struct report *report, bool with_header, struct text *text);
 
 #endif

@@ -19,17 +19,13 @@ struct writer {
 static void write_string(struct text *text, const char *string) {
     text_add(text, "\"");
     while (*string) {
-        unsigned char first = (unsigned char)*string;
-        int length = utf8_length(string);
-        if (length == 0)
-            text_add(text, "\\ufffd");
-        else if (first < ' ' || first == 0x7f)
-            text_format(text, "\\u%04x", first);
-        else if (first == '"' || first == '\\')
-            text_format(text, "\\%c", first);
+        const struct character character = next_character(&string);
+        if (character.code == '"' || character.code == '\\')
+            text_add(text, "\\");
+        if (character.is_plain)
+            text_add_character(text, character);
         else
-            text_add_bytes(text, string, (size_t)length);
-        string += length ? length : 1;
+            text_format(text, "\\u%04x", character.code);
     }
     text_add(text, "\"");
 }

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "report/canvas.h"
-#include "report/print.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -12,6 +11,7 @@
 #define SECONDS_BETWEEN_DRAWINGS 0.1
 
 static const char erase_line[] = "\r\033[K";
+static _Atomic bool is_visible;
 
 static void show(struct progress *progress, double done) {
     struct progress_bar *bar = (struct progress_bar *)progress;
@@ -19,7 +19,7 @@ static void show(struct progress *progress, double done) {
     if (now < bar->next_drawing)
         return;
     bar->next_drawing = now + SECONDS_BETWEEN_DRAWINGS;
-    bar->visible = true;
+    is_visible = true;
 
     struct canvas canvas = canvas_for(STDERR_FILENO, COLOUR_NEVER);
     text_format(&canvas.text, "%s[", erase_line);
@@ -36,8 +36,8 @@ void progress_bar_start(struct progress_bar *bar) {
     };
 }
 
-void progress_bar_finish(struct progress_bar *bar) {
-    if (bar->visible)
+void progress_bar_erase(void) {
+    if (is_visible)
         file_write(STDERR_FILENO, erase_line, sizeof erase_line - 1);
-    bar->visible = false;
+    is_visible = false;
 }

@@ -9,12 +9,10 @@ struct progress_bar {
     struct progress progress; /* what the work is given */
     struct label caption;
     double next_drawing; /* on the host's clock */
-    bool visible;
 };
 
 void progress_bar_start(struct progress_bar *bar);
 
-/* Erases the bar. */
-void progress_bar_finish(struct progress_bar *bar);
+void progress_bar_erase(void);
 
 #endif

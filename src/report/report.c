@@ -4,7 +4,6 @@
 
 #include <assert.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -42,7 +41,7 @@ void *report_add_row(struct report *report, struct failure *failure) {
         int64_t capacity = 2 * report->row_capacity + 8;
         char *rows = realloc(report->rows, (size_t)capacity * report->row_bytes);
         if (!rows) {
-            failure_set(failure, &cause_out_of_memory, "no memory for another row of results");
+            no_memory_for("another row of results", failure);
             return NULL;
         }
         report->rows = rows;
@@ -66,7 +65,7 @@ bool report_add_timeline(struct report *report, const struct span *spans, int co
         end = &(*end)->next;
     *end = malloc(sizeof **end + (size_t)count * sizeof *spans);
     if (!*end)
-        return FAIL(failure, &cause_out_of_memory, "no memory for another timeline");
+        return no_memory_for("another timeline", failure);
     **end = (struct timeline){.row = report->row_count - 1, .axis_s = axis_s, .count = count};
     memcpy((*end)->spans, spans, (size_t)count * sizeof *spans);
     return true;
@@ -91,7 +90,7 @@ void report_clue(struct report *report, const char *key, const char *name, const
     *clue = (struct clue){.key = key, .name = name};
     va_list values;
     va_start(values, format);
-    vsnprintf(clue->value, sizeof clue->value, format, values);
+    format_to_fit(clue->value, sizeof clue->value, format, values);
     va_end(values);
 }
 
@@ -108,7 +107,7 @@ void report_warn(struct report *report, const char *format, ...) {
     char *warning = report->warnings[report->warning_count];
     va_list values;
     va_start(values, format);
-    vsnprintf(warning, sizeof report->warnings[0], format, values);
+    format_to_fit(warning, sizeof report->warnings[0], format, values);
     va_end(values);
     for (int i = 0; i < report->warning_count; i++)
         if (strcmp(report->warnings[i], warning) == 0)

@@ -9,25 +9,38 @@ enum {
     MOST_CANDIDATES = 8
 };
 
-/* Those that can run, leaving out any that would keep a large problem from fitting. */
-static int plan_candidates(const struct contender *contender, struct contender *candidates) {
+/* Those that can run, leaving out any that would keep a large problem from fitting. Returns how
+ * many, or 0 after an error. */
+static int plan_candidates(const struct contender *contender, struct contender *candidates,
+                           struct failure *failure) {
     const struct trial *trial = contender->trial;
     const int64_t room = count_min(512 * MIB, trial->device->facts.memory_bytes / 4);
     int count = 0;
     for (const struct kernel_row *kernel = trial->workload->kernels;
          kernel->name && count < MOST_CANDIDATES; kernel++) {
-        candidates[count] = *contender;
-        count += !kernel->never_best && contender_plan(&candidates[count], kernel) &&
-                 (candidates[count].plan.workspace_bytes <= room || kernel == contender->kernel);
+        struct contender *candidate = &candidates[count];
+        *candidate = *contender;
+        if (kernel->never_best)
+            continue;
+        if (contender_plan(candidate, kernel)) {
+            count += candidate->plan.workspace_bytes <= room || kernel == contender->kernel;
+        } else if (candidate->failure.cause == &cause_cuda_error) {
+            *failure = candidate->failure;
+            return 0;
+        }
     }
     return count;
 }
 
 void audition_reserve(struct contender *contender) {
     struct contender candidates[MOST_CANDIDATES];
-    for (int i = plan_candidates(contender, candidates) - 1; i >= 0; i--)
-        contender->plan.workspace_bytes =
-            count_max(contender->plan.workspace_bytes, candidates[i].plan.workspace_bytes);
+    struct plan *plan = &contender->plan;
+    plan->host_bytes = 0;
+    for (int i = plan_candidates(contender, candidates, &contender->failure) - 1; i >= 0; i--) {
+        plan->workspace_bytes =
+            count_max(plan->workspace_bytes, candidates[i].plan.workspace_bytes);
+        plan->host_bytes += candidates[i].plan.host_bytes;
+    }
 }
 
 bool audition_hold(struct contender *contender, struct failure *failure) {
@@ -35,7 +48,7 @@ bool audition_hold(struct contender *contender, struct failure *failure) {
     struct contender candidates[MOST_CANDIDATES];
     struct runner runners[MOST_CANDIDATES];
     int count = 0;
-    for (int i = 0, planned = plan_candidates(contender, candidates); i < planned; i++) {
+    for (int i = 0, planned = plan_candidates(contender, candidates, failure); i < planned; i++) {
         struct contender *candidate = &candidates[i];
         if (!candidate->kernel->set_up || candidate->kernel->set_up(candidate, failure))
             runners[count++] = contender_runner(candidate);

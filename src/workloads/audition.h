@@ -5,7 +5,7 @@
 
 #include "workloads/workload.h"
 
-/* Widens a planned contender's workspace to that of every candidate. */
+/* Widens a planned contender's needs to those of every candidate, or gives it a failure. */
 void audition_reserve(struct contender *contender);
 
 /* In place of `set_up`: hands the contender over to the winner. */

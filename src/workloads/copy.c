@@ -179,7 +179,8 @@ static struct memory_need memory_need(const struct problem *problem) {
     const enum route route = problem->route;
     return (struct memory_need){
         .device = count_times(problem->count, !starts_on_host(route) + !ends_on_host(route)),
-        .host = count_times(problem->count, 1 + ends_on_host(route))};
+        .host = count_plus(count_times(problem->count, 1 + ends_on_host(route)),
+                           count_min(problem->count, CHECKED_AT_ONCE))};
 }
 
 const struct workload copy_workload = {

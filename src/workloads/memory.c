@@ -114,6 +114,5 @@ bool memory_test(const struct device *device, int64_t wanted, int64_t *tested,
         passed = one_pass(&test, pass == 1, failure);
     }
     *tested = test.block_count * test.block_words * WORD_BYTES;
-    scope_close(&test.scope);
-    return passed;
+    return scope_close(&test.scope, passed, failure);
 }

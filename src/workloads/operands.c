@@ -98,8 +98,7 @@ bool operands_upload(struct trial *trial, struct failure *failure) {
                               bytes_of(problem, problem->a.count), failure) &&
                   stream_copy_now(trial->stream, trial->device_b, b, b_bytes, failure);
     trial->upload_s = link_seconds_since(trial, start);
-    scope_close(&scope);
-    return copied;
+    return scope_close(&scope, copied, failure);
 }
 
 bool operands_download(struct trial *trial, struct failure *failure) {

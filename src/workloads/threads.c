@@ -1,5 +1,6 @@
 #include "workloads/threads.h"
 
+#include "base/host_memory.h"
 #include "base/label.h"
 #include "device/gpu.h"
 
@@ -18,6 +19,14 @@ bool geometry_is_listable(struct geometry geometry, struct failure *failure) {
                 label_shape(geometry.grid).text, label_shape(geometry.block).text,
                 geometry_threads(geometry), MOST_LISTED_THREADS);
     return WITH_FIX(failure, "Use a smaller launch. 'cudakit vecadd' runs large ones.");
+}
+
+bool listing_fits(struct geometry geometry, struct failure *failure) {
+    enum {
+        BYTES_A_THREAD = 360
+    };
+    return memory_suffices("host", geometry_threads(geometry) * BYTES_A_THREAD,
+                           host_memory_available(), failure);
 }
 
 /* The steps of every CUDA program: allocate, launch, copy back. */
@@ -140,6 +149,5 @@ bool run_first_kernel(const struct device *device, struct failure *failure) {
     struct scope scope = {.device = device};
     const struct index_record *records = index_run(&scope, geometry, size, failure);
     bool passed = records && index_check(records, geometry, size, failure);
-    scope_close(&scope);
-    return passed;
+    return scope_close(&scope, passed, failure);
 }

@@ -23,6 +23,9 @@ static inline int64_t geometry_threads(struct geometry geometry) {
 /* Fails with cause_usage for a launch that no device allows, or that is too large to list. */
 bool geometry_is_listable(struct geometry geometry, struct failure *failure);
 
+/* Fails unless the host has memory for the records, their rows and the text of those. */
+bool listing_fits(struct geometry geometry, struct failure *failure);
+
 /* Each returns a record for every thread, by global id, owned by the scope; or NULL. */
 const struct hello_record *hello_run(struct scope *scope, struct geometry geometry, int64_t split,
                                      bool print, struct failure *failure);

@@ -7,6 +7,8 @@
 
 #include <stdlib.h>
 
+#define BYTES_A_SHOWN_VALUE 40 /* in the preview, and again in the report */
+
 /* Whether a failure costs only the contenders that met it. */
 static bool is_local(const struct failure *failure) {
     return failure->cause == &cause_unsupported || failure->cause == &cause_out_of_memory;
@@ -44,25 +46,50 @@ static int count_in(const struct trial *trial) {
     return count;
 }
 
+/* `extra` is on top of what the problem and its timing take. */
+static bool fits(const struct trial *trial, struct memory_need extra, struct memory_need free,
+                 struct failure *failure) {
+    const struct device_facts *facts = &trial->device->facts;
+    const struct memory_need need = trial->workload->memory_need(&trial->problem);
+    const int64_t shown =
+        count_min(trial->preview_count, trial->problem.count) * BYTES_A_SHOWN_VALUE;
+    const int64_t on_host = count_plus(count_plus(need.host, shown), extra.host),
+                  on_device = count_plus(count_plus(need.device, extra.device),
+                                         timing_memory(trial->device, &trial->schedule)),
+                  in_all = count_plus(on_host, on_device);
+    if (!facts->is_gpu || facts->integrated == 1)
+        return memory_suffices("host", in_all, free.host, failure);
+    return memory_suffices("GPU", on_device, free.device, failure) &&
+           memory_suffices("host", on_host, free.host, failure) &&
+           memory_suffices("virtual", in_all, address_space_available(), failure);
+}
+
+static bool find_free_memory(const struct trial *trial, struct memory_need *free,
+                             struct failure *failure) {
+    free->host = host_memory_available();
+    return device_free_memory(trial->device, &free->device, failure);
+}
+
+bool trial_fits_beside(const struct trial *trial, int64_t host_bytes, struct failure *failure) {
+    struct memory_need free;
+    return find_free_memory(trial, &free, failure) &&
+           fits(trial, (struct memory_need){.host = host_bytes}, free, failure);
+}
+
 /* Drops the contenders that do not fit. The rest share one workspace. */
 static bool budget_memory(struct trial *trial, struct failure *failure) {
-    const struct device_facts *facts = &trial->device->facts;
-    struct memory_need need = trial->workload->memory_need(&trial->problem);
-    int64_t host_free = host_memory_available(), device_free;
-    if (!device_free_memory(trial->device, &device_free, failure))
+    struct memory_need free, granted = {0};
+    if (!find_free_memory(trial, &free, failure))
         return false;
     for (int i = 0; i < trial->contender_count; i++) {
         struct contender *contender = &trial->contenders[i];
-        int64_t workspace = contender->plan.workspace_bytes;
-        int64_t on_device = count_plus(count_plus(need.device, workspace),
-                                       timing_memory(trial->device, &trial->schedule));
-        bool one_memory = !facts->is_gpu || facts->integrated == 1;
-        if (contender_is_in(contender) &&
-            (one_memory || memory_suffices("GPU", on_device, device_free, &contender->failure)) &&
-            memory_suffices("host", count_plus(need.host, one_memory ? on_device : 0), host_free,
-                            &contender->failure))
-            trial->workspace_bytes = count_max(trial->workspace_bytes, workspace);
+        const struct memory_need extra = {
+            .device = count_max(granted.device, contender->plan.workspace_bytes),
+            .host = count_plus(granted.host, contender->plan.host_bytes)};
+        if (contender_is_in(contender) && fits(trial, extra, free, &contender->failure))
+            granted = extra;
     }
+    trial->workspace_bytes = granted.device;
     return true;
 }
 
@@ -114,7 +141,7 @@ static bool time_and_check(struct trial *trial, const struct schedule *schedule,
                            struct progress *progress, struct failure *failure) {
     struct runner *runners = calloc((size_t)trial->contender_count, sizeof *runners);
     if (!runners)
-        return FAIL(failure, &cause_out_of_memory, "the host is out of memory");
+        return no_memory_for("the list of runs", failure);
     int count = 0;
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < trial->contender_count && count < trial->contender_count; i++) {
@@ -230,6 +257,6 @@ bool trial_run(struct trial *trial, struct failure *failure) {
     return is_local(&stop);
 }
 
-void trial_close(struct trial *trial) {
-    scope_close(&trial->scope);
+bool trial_close(struct trial *trial, bool succeeded, struct failure *failure) {
+    return scope_close(&trial->scope, succeeded, failure);
 }

@@ -5,10 +5,14 @@
 #include "workloads/contender.h"
 
 /* A contender that is refused, does not fit or is wrong has that in its own `failure`, and the rest
- * go on. False means bad usage, an interruption, or an error after which the device cannot be used;
- * the contenders that were not finished then have that failure too. Close the trial either way. */
+ * go on; it may come with one. False means bad usage, an interruption, or an error after which the
+ * device cannot be used; the contenders that were not finished then have that failure too. Close
+ * the trial either way. */
 bool trial_run(struct trial *trial, struct failure *failure);
-void trial_close(struct trial *trial);
+bool trial_close(struct trial *trial, bool succeeded, struct failure *failure); /* as scope_close */
+
+/* Whether the problem would fit if so much more of the host's memory were taken first. */
+bool trial_fits_beside(const struct trial *trial, int64_t host_bytes, struct failure *failure);
 
 /* Poisons the output, and the workspace too: what an earlier run left there could hide a step that
  * the next one skips. */

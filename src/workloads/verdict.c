@@ -31,9 +31,11 @@ void verdict_explain(const struct verdict *verdict, int64_t count, struct failur
                     verdict->unwritten == verdict->wrong ? "unwritten" : "wrong",
                     verdict->first_wrong, remark ? "; " : "", remark ? remark : "");
     }
-    failure_set_fix(failure,
-                    "Try another kernel and another GPU. If only this GPU fails, it may be "
-                    "faulty; if only this kernel does, please report it.");
+    failure_set_fix(failure, "%s",
+                    verdict->advice
+                        ? verdict->advice
+                        : "Try another kernel and another GPU. If only this GPU fails, it may be "
+                          "faulty; if only this kernel does, please report it.");
 }
 
 struct comparison {

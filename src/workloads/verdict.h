@@ -11,6 +11,7 @@ struct verdict {
     int64_t overflowed;         /* right, but beyond the type's range */
     bool trespassed;            /* a guard zone was written */
     const char *objection;      /* a test failed that counts no elements, or the one that did */
+    const char *advice;         /* where the card is not the likely cause; may be NULL */
 };
 
 static inline bool verdict_passes(const struct verdict *verdict) {

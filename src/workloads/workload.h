@@ -56,6 +56,7 @@ struct plan {
     struct launch launch; /* of the main kernel; zero where there is none of cudakit's */
     int64_t resident_blocks;
     int64_t workspace_bytes;    /* of device memory */
+    int64_t host_bytes;         /* that `set_up` takes for this contender alone */
     int64_t streams, chunk;     /* of a pipeline */
     char details[192];          /* whatever else `plan` has to tell `enqueue` */
     const char *note, *warning; /* for whoever reads the figure; may be NULL */

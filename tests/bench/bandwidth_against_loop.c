@@ -1,6 +1,7 @@
 /* bandwidth's pinned copies of 1 GiB against a bare loop of cudaMemcpyAsync, which has buffers of
  * its own and the host's clock. The two take turns. */
 #include "base/clock.h"
+#include "first_gpu.h"
 #include "measure/statistics.h"
 #include "workloads/copy.h"
 #include "workloads/trial.h"
@@ -22,8 +23,7 @@ static double own_seconds(const struct device *device, enum route route, struct 
                           .schedule = {.repeat = COPIES_A_TURN, .warmup = 1},
                           .contenders = &contender,
                           .contender_count = 1};
-    trial_run(&trial, failure);
-    trial_close(&trial);
+    trial_close(&trial, trial_run(&trial, failure), failure);
     failure_keep_gravest(failure, &contender.failure);
     return contender_seconds(&contender);
 }
@@ -39,16 +39,14 @@ static double bare_seconds(void *to, const void *from) {
 
 int main(void) {
     struct failure failure = {0};
-    struct device_facts facts;
     struct device device;
     void *on_host = NULL, *on_device = NULL;
-    if (!gpu_describe(0, &facts, &failure) || !gpu_open(&facts, &device, &failure) ||
-        cudaMallocHost(&on_host, GIB) != cudaSuccess ||
+    if (!open_first_gpu(&device, &failure) || cudaMallocHost(&on_host, GIB) != cudaSuccess ||
         cudaMalloc(&on_device, GIB) != cudaSuccess) {
         printf("skipped: %s\n", failure.cause ? failure.message : "no room for the buffers");
         return MESON_SKIP;
     }
-    printf("%s\n", facts.name);
+    printf("%s\n", device.facts.name);
     for (enum route route = ROUTE_H2D; route <= ROUTE_D2H; route++) {
         double own[TURNS], bare[TURNS];
         for (int turn = 0; turn < TURNS; turn++) {

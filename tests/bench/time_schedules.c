@@ -2,6 +2,7 @@
  * product named on standard input as MxNxK. The output is for fit_costs. These times are not
  * checked. */
 #include "cli/values.h"
+#include "first_gpu.h"
 #include "workloads/matmul/estimate.h"
 #include "workloads/matmul/matmul.h"
 #include "workloads/matmul/parts.h"
@@ -92,15 +93,13 @@ static bool time_shape(const struct device *device, struct shape sides, struct f
         time_option(&trial, failure);
         forced += i < ALL_OF_THE_FIRST ? 1 : THEN_ONE_IN;
     }
-    trial_close(&trial);
-    return !failure->cause;
+    return trial_close(&trial, !failure->cause, failure);
 }
 
 int main(void) {
     struct failure failure = {0};
-    struct device_facts facts;
     struct device device;
-    bool sound = gpu_describe(0, &facts, &failure) && gpu_open(&facts, &device, &failure);
+    bool sound = open_first_gpu(&device, &failure);
     for (char word[64]; sound && scanf("%63s", word) == 1;) {
         struct shape sides;
         int rank;

@@ -2,6 +2,7 @@
  * Arguments are pairs of a type and a count; by default, 256Mi of f32. */
 #include "cli/values.h"
 #include "cub_add.h"
+#include "first_gpu.h"
 #include "workloads/trial.h"
 #include "workloads/vecadd.h"
 
@@ -51,8 +52,7 @@ static bool compare(const struct device *device, const char *type_name, const ch
                           .schedule = {.seconds = 0.6, .warmup = COUNT_UNKNOWN},
                           .contenders = contenders,
                           .contender_count = LENGTH_OF(contenders)};
-    trial_run(&trial, failure);
-    trial_close(&trial);
+    trial_close(&trial, trial_run(&trial, failure), failure);
     for (int i = 0; i < LENGTH_OF(contenders); i++)
         failure_keep_gravest(failure, &contenders[i].failure);
     if (failure->cause)
@@ -66,13 +66,12 @@ static bool compare(const struct device *device, const char *type_name, const ch
 
 int main(int argc, char **argv) {
     struct failure failure = {0};
-    struct device_facts facts;
     struct device device;
-    if (!gpu_describe(0, &facts, &failure) || !gpu_open(&facts, &device, &failure)) {
+    if (!open_first_gpu(&device, &failure)) {
         printf("skipped: %s\n", failure.message);
         return MESON_SKIP;
     }
-    printf("%s\n", facts.name);
+    printf("%s\n", device.facts.name);
     bool passed = argc > 1 || compare(&device, "f32", "256Mi", &failure);
     for (int i = 1; passed && i < argc; i += 2)
         passed = compare(&device, argv[i], i + 1 < argc ? argv[i + 1] : "", &failure);

@@ -9,6 +9,7 @@ MESON_SKIP = 77
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a real GPU")
+    config.addinivalue_line("markers", "alone: needs the whole GPU, and much of the host")
     config.addinivalue_line("markers", "threads: worth running under ThreadSanitizer")
 
 

@@ -6,7 +6,9 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,10 @@ BUILD = Path(os.environ.get("CUDAKIT_BUILD", SOURCE / "build")).resolve()
 FAKES = BUILD / "tests" / "fake"
 COMMANDS = BUILD / "compile_commands.json"
 DRIVER = "580.178.04"
+ONCE = "--repeat 1 --warmup 0"
+MATMUL_TYPES = ["f16", "bf16", "f32", "f64", "tf32", "f8"]
+NUMPY_TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
+THOROUGH = "CUDAKIT_THOROUGH" in os.environ
 
 # Asked of the system and not of cudakit, so that a broken cudakit fails the suite, not skips it.
 HAS_GPU = any(Path(node).exists() for node in ["/dev/nvidiactl", "/dev/dxg", "/dev/nvmap"])
@@ -188,10 +194,10 @@ class Machine(Cudakit):
         """See tests/fake/fake.h."""
         self.env["FAKE_FAULTS"] = " ".join(faults)
 
-    def log(self, line):
-        """The work that a command queued, as a list of Work."""
+    def log(self, line, status=0):
+        """The work that a command queued, as a list of Work. How it ended is in `done`."""
         self.write("log")
-        self(line, env={"FAKE_LOG": str(self.path("log"))})
+        self.done = self(line, status, env={"FAKE_LOG": str(self.path("log"))})
         entries = [entry.split() for entry in self.path("log").read_text().splitlines()]
         return [Work(what, *map(json.loads, numbers)) for what, *numbers in entries]
 
@@ -200,6 +206,19 @@ def choices(cudakit, command, option):
     """An option's choices, from the message that refuses a wrong one."""
     fix = cudakit.error(f"{command} --{option} '?'", 2)["fix"]
     return fix.split("Choose from ")[1].rstrip(".").replace(" or ", ", ").split(", ")
+
+
+def as_from_a_shell():
+    """A test run in the background inherits these as ignored."""
+    for number in [signal.SIGINT, signal.SIGHUP]:
+        signal.signal(number, signal.SIG_DFL)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
 
 
 def manual_blocks(page):

@@ -178,6 +178,11 @@ def mig_without_instances(machine):
     machine.nvml({"id": 0, "mig": 1, "instances": 0})
 
 
+@case("address-limit", 2, "allows 8 GiB", "ulimit -v unlimited")
+def login_node(machine):
+    machine.write("proc/self/limits", f"Max address space         {2**33}    unlimited    bytes")
+
+
 @case("busy", 46, "'exclusive'", call="cudaSetDevice")
 def exclusive_process(machine):
     machine.gpus({"compute_mode": 3})
@@ -185,6 +190,7 @@ def exclusive_process(machine):
 
 @case("busy", 2, "free memory", call="cudaSetDevice")
 def memory_taken(machine):
+    login_node(machine)
     machine.nvml({"id": 0, "processes": 1})
 
 
@@ -229,7 +235,7 @@ def test_cause(fake, describe, cause, fault, phrases):
 
     short = fake.error("vecadd", 3)
     assert short["cause"] == cause
-    assert short["fix"].startswith(error["fix"])
+    assert short["fix"].startswith(error["fix"].split(" To learn")[0])
     assert "--device cpu" in short["fix"]
 
 

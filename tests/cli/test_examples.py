@@ -2,8 +2,7 @@
 
 import numpy as np
 import pytest
-
-ONCE = "--repeat 1 --warmup 0"
+from harness import ONCE
 
 
 def column(rows, key):

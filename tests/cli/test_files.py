@@ -4,17 +4,13 @@ import io
 import itertools
 import os
 import pickle
-import resource
-import signal
-import stat
 import struct
-import time
 
 import numpy as np
 import pytest
+from harness import NUMPY_TYPES
 
 RANDOM = np.random.default_rng(7)
-TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
 
 
 def warnings_on_data(report):
@@ -70,7 +66,7 @@ def assert_same(got, expected):
 
 
 def test_every_pair_of_types_adds_as_in_numpy(cpu):
-    for left, right in itertools.combinations_with_replacement(TYPES, 2):
+    for left, right in itertools.combinations_with_replacement(NUMPY_TYPES, 2):
         a, b = sample(left, (3, 11)), sample(right, (3, 11))
         assert_same(compute(cpu, "vecadd", a, b), a + b)
 
@@ -169,6 +165,12 @@ def test_overflow_in_f64_and_beside_an_infinity(cpu):
 def test_a_long_sum_that_drifts_warns(cpu):
     compute(cpu, "matmul", np.full(2**22, 0.1, "f4"), np.ones(2**22, "f4"))
     assert "--dtype f64" in cpu.report["warnings"][0]
+
+
+def test_a_sum_that_stalls_is_not_saved_and_blames_no_card(cpu):
+    put(cpu, np.ones(24_000_000, "f2"), np.ones(24_000_000, "?"))
+    error = cpu.error("matmul a.npy b.npy --dtype f32 -o c.npy", 1)
+    assert (error["fix"][:15], (cpu.folder / "c.npy").exists()) == ("Use --dtype f64", False)
 
 
 def test_shown_values_are_the_saved_ones(cpu):
@@ -305,53 +307,3 @@ def test_values_and_shapes_that_do_not_fit(real, command, b, cause):
 def test_missing_files_and_folders(cpu):
     assert "cannot read nowhere.npy: No such file" in cpu("vecadd nowhere.npy .", 2).err
     assert "Is a directory" in cpu("vecadd . .", 2).err
-    error = cpu.error("vecadd -o nowhere/c.npy --time 1h", 4)
-    assert (error["cause"], "nowhere/c.npy" in error["message"]) == ("write-failed", True)
-
-
-def test_an_input_is_not_replaced(cpu):
-    put(cpu, np.ones(3), np.ones(3))
-    (cpu.folder / "alias.npy").symlink_to("b.npy")
-    assert "would replace the input b.npy" in cpu("vecadd a.npy b.npy -o alias.npy", 2).err
-
-
-def test_links_modes_and_devices_are_kept(cpu):
-    target = cpu.folder / "kept.npy"
-    (cpu.folder / "link.npy").symlink_to("kept.npy")
-    cpu("vecadd -n 3 --fill ramp -o link.npy")
-    target.chmod(0o640)
-    cpu("vecadd -n 4 --fill ramp -o link.npy")
-    assert np.load(target).tolist() == [0, 3, 6, 9]
-    assert stat.S_IMODE(target.stat().st_mode) == 0o640
-    cpu("vecadd -n 4 -o /dev/null")
-    assert stat.S_ISCHR(os.stat("/dev/null").st_mode)
-
-
-@pytest.fixture
-def precious(cpu):
-    """An existing output file, which must be the same afterwards and have no company."""
-    path = cpu.folder / "c.npy"
-    path.write_bytes(b"precious")
-    yield
-    assert os.listdir(cpu.folder) == ["c.npy"]
-    assert path.read_bytes() == b"precious"
-
-
-def test_a_wrong_result_is_not_saved(cpu, precious):
-    cpu("vecadd -n 1000 --kernel naive --grid 1 -o c.npy", 1)
-
-
-def test_a_write_that_fails(cpu, precious):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
-    assert cpu.error("vecadd -n 1000 -o c.npy", 4, preexec_fn=limit)["cause"] == "write-failed"
-
-
-def test_an_interruption(cpu, precious):
-    process = cpu.start("vecadd -o c.npy --time 1m")
-    while len(os.listdir(cpu.folder)) < 2 and process.poll() is None:
-        time.sleep(0.01)
-    process.terminate()
-    process.communicate()
-    assert process.returncode == -signal.SIGTERM

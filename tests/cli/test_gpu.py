@@ -7,11 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import choices
+from harness import MATMUL_TYPES, ONCE, choices
 
 pytestmark = pytest.mark.gpu
 
-ONCE = "--repeat 1 --warmup 0"
 TOOLKIT = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 
 
@@ -54,9 +53,6 @@ LARGE = [
     *["1031x1033x257", "2176x2312x520", "2304x2048x64", "1024", "1536x1536x200", "8x4104x1032"],
     *["4104x8x1032", "136x264x16392", "131x67x9001", "48x20000x200", "3000x3004x68"],
 ]
-
-
-MATMUL_TYPES = ["f16", "bf16", "f32", "f64", "tf32", "f8"]
 
 
 @pytest.mark.parametrize("dtype", MATMUL_TYPES)

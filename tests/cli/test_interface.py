@@ -5,9 +5,7 @@ import io
 import os
 import pty
 import re
-import signal
 import subprocess
-import time
 
 import pytest
 from harness import BUILD, DRIVER, strict_json
@@ -50,7 +48,7 @@ def test_json_and_csv_agree(fake, command):
 
     header, *lines = csv.reader(io.StringIO(fake(QUICK[command] + " --csv").out))
     machine = {"host": report["host"], "device_name": "NVIDIA H100 80GB HBM3", "driver": DRIVER}
-    assert sorted(header) == sorted([*keys, *machine])
+    assert sorted(header) == sorted([*keys, *machine, "time"])
     assert len(lines) == len(report["results"])
     for line, row in zip(lines, report["results"]):
         cells = dict(zip(header, line))
@@ -136,6 +134,7 @@ def test_options_go_before_or_after_the_command(real):
         ("hello --grid 1025 --block 1024", "1048576"),
         ("hello --grid 1x65536", "limit is 65535"),
         ("hello --csv", "contradict"),
+        ("hello --no-header", "only with CSV"),
         ("hello --printf=yes", "takes no value"),
         ("index extra", "options only"),
         ("index --size 2Mx2M --grid 1", "limit"),
@@ -232,35 +231,23 @@ def test_terminals(cpu):
     assert on_a_terminal(cpu, "vecadd -n 1000", "stderr") == ""
 
 
-def test_strange_text_stays_text(fake):
-    fake.gpus({"name": '=1+1,"x" \033[2J'})
-    assert fake.json("hello")["device"]["name"] == '=1+1,"x" \033[2J'
-    assert list(csv.reader(io.StringIO(fake("hello --csv").out)))[1][-2] == '\'=1+1,"x" \\x1b[2J'
-    assert "\033" not in fake("info").out
-    done = fake("vecadd 'a\n\udcff.npy' b.npy --json", 2)
-    assert "a\n\ufffd.npy" in strict_json(done.out)["error"]["message"]
-    assert "a\\x0a\\xff.npy" in done.err
+def test_csv_can_be_appended(cpu):
+    line = "vecadd -n 8,16 --repeat 1 --csv"
+    rows = list(csv.DictReader(io.StringIO(cpu(line).out + cpu(f"{line} --no-header").out)))
+    assert [row["size"] for row in rows] == ["8", "16"] * 2
+    assert all(re.fullmatch(r"[\d-]{10}T[\d:]{8}Z", row["time"]) for row in rows)
 
 
-def test_a_full_disk_is_an_error(cpu):
-    with open("/dev/full", "wb") as full:
-        assert "cannot write to standard output" in cpu("hello", 4, stdout=full).err
-
-
-def test_a_closed_pipe_ends_quietly(cpu):
-    with cpu.start("hello --grid 100 --block 100") as process:
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", -signal.SIGPIPE)
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_keeps_the_finished_rows(cpu, number):
-    def as_from_a_shell():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    process = cpu.start("vecadd -n 1..400:1 --time 50ms --json", preexec_fn=as_from_a_shell)
-    time.sleep(1.5)
-    process.send_signal(number)
-    report = strict_json(process.communicate()[0])
-    assert (process.returncode, report["status"]) == (-number, "interrupted")
-    assert {row["status"] for row in report["results"]} == {"passed"}
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ("-n 268,435,456", "3 small sizes"),
+        ("-n 1,500", "2 small sizes"),
+        ("-n 128,256,512", ""),
+        ("-n 10,20", ""),
+        ("-n 9 -o rows.CSV", "write > rows.CSV"),
+    ],
+)
+def test_likely_slips_warn(cpu, options, warning):
+    warnings = "".join(cpu.json(f"vecadd {options} --repeat 1")["warnings"])
+    assert warning in warnings if warning else not warnings

@@ -16,7 +16,7 @@ PAGES = sorted(path.stem for path in (SOURCE / "man").glob("*.in"))
 WRAPPER = """#!/bin/bash
 line=" $* "
 line=${line/ --time 10m / --time 0.3 }
-line=${line/ --gpus 8 / }
+line=${line/ --gpus [0-9] / }
 case $1 in
 check) line="$line --timeout 10m" ;;
 vecadd | matmul | avg-streams | bandwidth)
@@ -65,7 +65,9 @@ def test_examples_on_the_fake_runtime(fake, line):
 def test_examples_on_a_gpu(gpu, line):
     """Whether a floor is met depends on the card."""
     done, status = run_example(gpu, line)
-    assert done.returncode == status or (done.returncode == 5 and "--min" in line), done.stderr
+    assert done.returncode == status or (
+        done.returncode == 5 and re.search("--min|--strict", line)
+    ), done.stderr
 
 
 @pytest.mark.gpu

@@ -28,7 +28,7 @@ def test_options_keys_and_columns(fake, command):
     assert (
         fake(f"{released['line']} --csv").out.split("\n")[0].split(",")[: len(columns)] == columns
     )
-    assert set(columns) - {"host", "device_name", "driver"} <= set(report["results"][0])
+    assert set(columns) - {"host", "device_name", "driver", "time"} <= set(report["results"][0])
 
 
 @pytest.mark.parametrize(("line", "fault", "status", "word", "cause"), RELEASED["statuses"])

@@ -3,9 +3,8 @@
 import itertools
 
 import pytest
-from harness import FAKES, strict_json
+from harness import ONCE, FAKES
 
-ONCE = "--repeat 1 --warmup 0"
 FIGURES = ["median_s", "min_s", "max_s", "noise", "peak_fraction", "bytes_per_s", "flop_per_s"]
 
 
@@ -204,31 +203,3 @@ def test_choosing_a_gpu(fake):
     assert fake.json("hello", env={"CUDAKIT_DEVICE": "1"})["device"]["index"] == 1
     assert fake.error("hello -d 3", 3)["cause"] == "no-such-device"
     assert "matches 3" in fake.error("hello -d GPU-a", 2)["message"]
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "hello",
-        "index",
-        "vecadd -n 100 --repeat 2 --warmup 1",
-        f"matmul -n 9 --dtype f16 {ONCE}",
-        f"avg-streams -n 100 --chunk 60 {ONCE}",
-        f"avg-streams -n 100 --pipeline relay --trace t.json {ONCE}",
-        f"avg-streams -n 100 --pipeline staged --memory pageable {ONCE}",
-        f"bandwidth -n 100 --direction both --memory pageable {ONCE}",
-    ],
-)
-def test_each_cuda_call_may_fail(fake, line):
-    for call in itertools.count(1):
-        fake.faults(f"fail-nth,*,,{call}")
-        done = fake(line + " --json", None)
-        report = strict_json(done.out)
-        if "fake: failing" not in done.err:
-            break
-        # Waiting for a stream before releasing it comes after the results are in.
-        if done.returncode != 0 or "cudaStreamSynchronize" not in done.err:
-            assert done.returncode in [3, 4], done.err
-            assert "cannot " in report["error"]["message"]
-            assert all(row["median_s"] is None for row in report["results"])
-    assert (call > 8, done.returncode) == (True, 0)

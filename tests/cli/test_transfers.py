@@ -8,8 +8,8 @@ import subprocess
 
 import numpy as np
 import pytest
+from harness import ONCE
 
-ONCE = "--repeat 1 --warmup 0"
 WINDOW = 8 * 2**20
 
 

@@ -4,15 +4,19 @@
  *   FAKE_GPUS        files of tests/devices/, one for each GPU, joined by colons
  *   FAKE_DRIVER_API  what cudaDriverGetVersion says; by default the runtime's version
  *   FAKE_ROOT        the tree in which evidence is looked for
- *   FAKE_LOG         a file that receives a line for each piece of queued work: what, the stream,
- * an amount, its start and end, the address written, those read, the bytes and the GPU FAKE_FAULTS
- * "action,gpu,target,number", joined by spaces; a gpu of * is any
+ *   FAKE_FAULTS      "action,gpu,target,number", joined by spaces; a gpu of * is any
+ *   FAKE_LOG         a file that receives a line for each piece of queued work
+ *
+ * Such a line has what it was, the stream, an amount, its start and end, the address written, those
+ * read, the bytes and the GPU.
  *
  * The actions, whose target is a CUDA function, a part of a kernel's name, or for skip, slow and
  * corrupt a kind of copy (upload, download, on-device, on-host):
  *
  *   fail      the function returns error `number`     hang, crash  the function does that
- *   fail-nth  the `number`th call of any function fails
+ *   fail-nth  the `number`th call of any function fails    fail-from   so do all that follow
+ *   fail-path as fail-nth, counting only the first call that each stack of callers makes
+ *   nfs       no file can be made without a name
  *   slow      the kernel takes `number` times as long  skip        the kernel does nothing
  *   corrupt   a high bit of element `number` flips     trespass    a byte past the output changes
  *   drop      the product at step `number` of k is left out of C's last element
@@ -28,13 +32,17 @@
 
 #define LINK_BYTES_PER_S 50e9
 #define MEMORY_BYTES_PER_S 3000e9
+#define FAILED_CALL (-2) /* in the log, in place of a stream */
+
+/* faults.c */
+bool fake_fault(const char *action, int gpu, const char *subject, int64_t *number);
+cudaError_t fake_enter(const char *function, int gpu);
 
 /* machine.c */
+const char *fake_setting(const char *name); /* of the environment; "" if there is none */
 int fake_current_gpu(void);
 int64_t fake_gpu_memory(int gpu);
 int fake_attribute(int gpu, enum cudaDeviceAttr attribute); /* -1 if it was not recorded */
-bool fake_fault(const char *action, int gpu, const char *subject, int64_t *number);
-cudaError_t fake_enter(const char *function, int gpu);
 
 #define ENTER_ON(gpu)                                                                              \
     do {                                                                                           \

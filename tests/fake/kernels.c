@@ -11,6 +11,7 @@
 #include "kernels/matmul/reference.h"
 #include "kernels/pause.h"
 #include "kernels/vecadd.h"
+#include "workloads/vecadd.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -35,6 +36,15 @@ const char *fake_kernel_name(const void *function) {
     return function ? registration_of(function)->name : "cublas_matmul_args";
 }
 
+static struct kernel_entry entry_of(const struct kernel_row *row, enum element_type type) {
+    const struct device host = {.backend = &cpu_backend, .facts = facts_of_any_device()};
+    struct plan plan = {0};
+    struct failure refusal;
+    row->plan(&host, &(struct problem){.type = type, .count = 1}, &(struct request){0}, &plan,
+              &refusal);
+    return plan.launch.entry;
+}
+
 /* The entry of a kernel that has a body for the host, and its type; or an empty one. */
 static struct kernel_entry per_thread_entry(const void *function, enum element_type *type) {
     for (*type = 0; *type < TYPE_COUNT; ++*type) {
@@ -47,14 +57,14 @@ static struct kernel_entry per_thread_entry(const void *function, enum element_t
             matmul_repack_entry(*type),
             matmul_find_range_entry(),
             matmul_split_entry(),
-            vecadd_naive_entry(*type),
-            vecadd_grid_stride_entry(*type),
-            vecadd_vector_entry(*type),
             matmul_reduce_entry(*type),
         };
         for (int i = 0; i < LENGTH_OF(entries); i++)
             if (function && entries[i].function == function)
                 return entries[i];
+        for (const struct kernel_row *row = vecadd_workload.kernels; row->name; row++)
+            if (function && entry_of(row, *type).function == function)
+                return entry_of(row, *type);
     }
     return (struct kernel_entry){0};
 }

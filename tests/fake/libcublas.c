@@ -9,51 +9,56 @@ struct layout {
     int64_t rows, columns;
 };
 
-static int create(void **handle) {
+/* Any of the runtime's faults is an internal error here. */
+#define LT_INTERNAL_ERROR 14
+#define STATUS()                                                                                   \
+    (fake_enter(__func__, fake_current_gpu()) != cudaSuccess ? LT_INTERNAL_ERROR : LT_SUCCESS)
+
+static int create(void **handle, int status) {
     *handle = calloc(1, sizeof(bool));
-    return LT_SUCCESS;
+    return status;
 }
 
-static int destroy(void *handle) {
+static int destroy(void *handle, int status) {
     free(handle);
-    return LT_SUCCESS;
+    return status;
 }
 
 int cublasLtCreate(void **handle) {
     static char only;
     *handle = &only;
-    return LT_SUCCESS;
+    return STATUS();
 }
 
 int cublasLtMatmulDescCreate(void **operation) {
-    return create(operation);
+    return create(operation, STATUS());
 }
 /* An operation is only whether its first matrix is transposed. */
 int cublasLtMatmulDescSetAttribute(bool *operation, int attribute, const int32_t *value) {
     *operation = attribute == LT_FIRST_OPERATION && *value == LT_TRANSPOSE;
-    return LT_SUCCESS;
+    return STATUS();
 }
 
 int cublasLtMatmulDescDestroy(void *operation) {
-    return destroy(operation);
+    return destroy(operation, STATUS());
 }
 int cublasLtMatmulPreferenceCreate(void **preference) {
-    return create(preference);
+    return create(preference, STATUS());
 }
 int cublasLtMatmulPreferenceDestroy(void *preference) {
-    return destroy(preference);
+    return destroy(preference, STATUS());
 }
 int cublasLtMatmulPreferenceSetAttribute(void) {
-    return LT_SUCCESS;
+    return STATUS();
 }
 int cublasLtMatrixLayoutDestroy(void *layout) {
-    return destroy(layout);
+    return destroy(layout, STATUS());
 }
 
 int cublasLtMatrixLayoutCreate(struct layout **layout, int type, int64_t rows, int64_t columns) {
     *layout = malloc(sizeof **layout);
     **layout = (struct layout){type, rows, columns};
-    return LT_SUCCESS;
+    return STATUS();
 }
 
 int cublasLtMatmulAlgoGetHeuristic(void *handle, const bool *transposed, const struct layout *a,
@@ -65,7 +70,7 @@ int cublasLtMatmulAlgoGetHeuristic(void *handle, const bool *transposed, const s
         results[i] = (struct lt_heuristic){.algorithm = {(uint64_t)i}};
     bool agree = (*transposed ? a->rows : a->columns) == b->rows &&
                  (*transposed ? a->columns : a->rows) == c->rows && b->columns == c->columns;
-    return agree && *transposed == (a->type == LT_REAL_F8) ? LT_SUCCESS : LT_NOT_SUPPORTED;
+    return agree && *transposed == (a->type == LT_REAL_F8) ? STATUS() : LT_NOT_SUPPORTED;
 }
 
 /* Its first suggestion is the slower: it does the work twice. */
@@ -88,5 +93,5 @@ int cublasLtMatmul(void *handle, void *operation, const void *alpha, const void 
                                   .type = types[a_layout->type]};
     for (uint64_t pass = algorithm[0]; pass < 2; pass++)
         fake_queue_product(&product, stream);
-    return LT_SUCCESS;
+    return STATUS();
 }

@@ -1,5 +1,6 @@
 /* A fake libnvidia-ml. FAKE_NVML describes its cards, joined by semicolons, each as " key=number"
  * pairs. `id` is the fake runtime's number for the card; what is left out is "not supported". */
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +35,9 @@ static int look_up_long(const char *card, const char *key, unsigned long long *v
     return status;
 }
 
+/* Any library may set the locale. */
 int nvmlInit_v2(void) {
+    setlocale(LC_ALL, "");
     while (strcmp(description(), "hang") == 0)
         pause();
     return OK;

@@ -1,4 +1,4 @@
-/* The fake GPUs, their faults, and the machine around them. */
+/* The fake GPUs, and the machine around them. */
 #include "diagnose/evidence.h"
 #include "fake.h"
 
@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +24,7 @@ static struct gpu {
 static int gpu_count;
 static _Thread_local int current;
 
-static const char *setting(const char *name) {
+const char *fake_setting(const char *name) {
     const char *value = getenv(name);
     return value ? value : "";
 }
@@ -51,7 +50,7 @@ static void read_fixture(const char *path, struct gpu *gpu) {
 
 __attribute__((constructor)) static void read_fixtures(void) {
     char paths[8192];
-    snprintf(paths, sizeof paths, "%s", setting("FAKE_GPUS"));
+    snprintf(paths, sizeof paths, "%s", fake_setting("FAKE_GPUS"));
     for (char *rest = paths; rest && *rest;)
         read_fixture(strsep(&rest, ":"), &gpus[gpu_count++]);
 }
@@ -68,36 +67,6 @@ int fake_attribute(int gpu, enum cudaDeviceAttr attribute) {
     return gpus[gpu].attributes[attribute];
 }
 
-bool fake_fault(const char *action, int gpu, const char *subject, int64_t *number) {
-    char faults[1024];
-    snprintf(faults, sizeof faults, "%s", setting("FAKE_FAULTS"));
-    for (char *rest = faults; rest && *rest;) {
-        char *fault = strsep(&rest, " ");
-        const char *its_action = strsep(&fault, ","), *its_gpu = strsep(&fault, ",");
-        const char *target = strsep(&fault, ",");
-        if (strcmp(its_action, action) == 0 &&
-            (*its_gpu == '*' || strtol(its_gpu, NULL, 10) == gpu) && strstr(subject, target)) {
-            *number = fault ? strtoll(fault, NULL, 10) : 0;
-            return true;
-        }
-    }
-    return false;
-}
-
-cudaError_t fake_enter(const char *function, int gpu) {
-    static _Atomic int64_t calls;
-    int64_t number;
-    while (fake_fault("hang", gpu, function, &number))
-        pause();
-    if (fake_fault("crash", gpu, function, &number))
-        raise(SIGKILL);
-    if (fake_fault("fail-nth", gpu, function, &number) && ++calls == number) {
-        fprintf(stderr, "fake: failing %s\n", function);
-        return cudaErrorUnknown;
-    }
-    return fake_fault("fail", gpu, function, &number) ? (cudaError_t)number : cudaSuccess;
-}
-
 cudaError_t cudaGetDeviceCount(int *count) {
     ENTER();
     if (gpu_count == 0)
@@ -107,6 +76,7 @@ cudaError_t cudaGetDeviceCount(int *count) {
 }
 
 cudaError_t cudaDriverGetVersion(int *driverVersion) {
+    ENTER();
     const char *given = getenv("FAKE_DRIVER_API");
     *driverVersion = given ? (int)strtol(given, NULL, 10) : CUDART_VERSION;
     return cudaSuccess;
@@ -128,6 +98,7 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device) {
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int device) {
+    ENTER_ON(device);
     if (fake_attribute(device, attr) < 0)
         return cudaErrorInvalidValue;
     *value = fake_attribute(device, attr);
@@ -136,6 +107,7 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int dev
 
 /* In groups of four. */
 cudaError_t cudaDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice) {
+    ENTER_ON(device);
     *canAccessPeer = device / 4 == peerDevice / 4;
     return cudaSuccess;
 }
@@ -183,17 +155,17 @@ int __wrap_open64(const char *path, int flags, ...);
 
 void __wrap_evidence_gather(const char *root, struct evidence *evidence) {
     (void)root;
-    __real_evidence_gather(setting("FAKE_ROOT"), evidence);
+    __real_evidence_gather(fake_setting("FAKE_ROOT"), evidence);
 }
 
 void __wrap_evidence_try_nodes(const char *root, struct denial *denial) {
     (void)root;
-    __real_evidence_try_nodes(setting("FAKE_ROOT"), denial);
+    __real_evidence_try_nodes(fake_setting("FAKE_ROOT"), denial);
 }
 
 int64_t __wrap_host_cores_near(const char *root, const char *pci, cpu_set_t *cores) {
     (void)root;
-    return __real_host_cores_near(setting("FAKE_ROOT"), pci, cores);
+    return __real_host_cores_near(fake_setting("FAKE_ROOT"), pci, cores);
 }
 
 static char absence[256];
@@ -202,7 +174,7 @@ static char absence[256];
 void *__wrap_dlopen(const char *name, int flags) {
     char folders[4096], path[PATH_MAX];
     absence[0] = '\0';
-    snprintf(folders, sizeof folders, "%s", setting("LD_LIBRARY_PATH"));
+    snprintf(folders, sizeof folders, "%s", fake_setting("LD_LIBRARY_PATH"));
     for (char *rest = folders; rest;) {
         snprintf(path, sizeof path, "%s/%s", strsep(&rest, ":"), name);
         if (access(path, F_OK) == 0)
@@ -218,14 +190,19 @@ char *__wrap_dlerror(void) {
 }
 
 /* File modes do not stop root, so a node that refuses is a link to the name of its error. The
- * product never creates a file through open, so there is no mode to pass on. */
+ * product creates files through open only to set their mode afterwards. */
 int __wrap_open64(const char *path, int flags, ...) {
+    int64_t unused;
+    if ((flags & O_TMPFILE) == O_TMPFILE && fake_fault("nfs", 0, "", &unused)) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
     char target[16] = "";
     if (readlink(path, target, sizeof target - 1) > 0 &&
         (!strcmp(target, "EACCES") || !strcmp(target, "EPERM"))) {
         errno = strcmp(target, "EPERM") == 0 ? EPERM : EACCES;
         return -1;
     }
-    return __real_open64(path, flags);
+    return __real_open64(path, flags, 0600);
 }
 // NOLINTEND(bugprone-reserved-identifier)

@@ -56,13 +56,13 @@ static cudaError_t allocate(void **pointer, size_t bytes, bool pinned) {
     abort();
 }
 
-static cudaError_t release(void *pointer, bool pinned) {
+static void release(void *pointer, bool pinned) {
     for (int i = 0; i < MOST_BLOCKS; i++) {
         if (blocks[i].start == pointer && blocks[i].pinned == pinned) {
             bytes_in_use -= pinned ? 0 : blocks[i].bytes;
             blocks[i] = (struct block){0};
             free(pointer);
-            return cudaSuccess;
+            return;
         }
     }
     abort();
@@ -76,7 +76,9 @@ cudaError_t cudaMalloc(void **devPtr, size_t size) {
 }
 
 cudaError_t cudaFree(void *devPtr) {
-    return release(devPtr, false);
+    release(devPtr, false);
+    ENTER();
+    return cudaSuccess;
 }
 
 /* The log's amount is the number of cores on which the caller may run. */
@@ -90,7 +92,9 @@ cudaError_t cudaHostAlloc(void **pHost, size_t size, unsigned flags) {
 }
 
 cudaError_t cudaFreeHost(void *ptr) {
-    return release(ptr, true);
+    release(ptr, true);
+    ENTER();
+    return cudaSuccess;
 }
 
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) {

@@ -83,6 +83,7 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags) {
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {
     free(stream);
+    ENTER();
     return cudaSuccess;
 }
 
@@ -100,6 +101,7 @@ cudaError_t cudaEventCreate(cudaEvent_t *event) {
 
 cudaError_t cudaEventDestroy(cudaEvent_t event) {
     free(event);
+    ENTER();
     return cudaSuccess;
 }
 
@@ -246,10 +248,12 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream) {
 
 cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
     free(graph);
+    ENTER();
     return cudaSuccess;
 }
 
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t graphExec) {
     free(graphExec);
+    ENTER();
     return cudaSuccess;
 }

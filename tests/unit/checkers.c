@@ -25,7 +25,7 @@ static void thread_records(void) {
         reads[3].value++;
         CHECK(!index_check(reads, geometry, size, &failure));
     }
-    scope_close(&scope);
+    CHECK(scope_close(&scope, true, &failure));
 }
 
 static void copy_a(enum element_type type, const void *a, const void *b, void *c, int64_t count) {

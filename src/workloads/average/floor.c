@@ -22,6 +22,7 @@ static bool plan_floor(const struct device *device, const struct problem *proble
     plan->streams = 2;
     plan->chunk = count_min(request->chunk, problem->count);
     plan->workspace_bytes = count_times(2, slot_bytes(length_for(problem, plan->chunk)));
+    plan->host_bytes = problem->host_memory == MEMORY_PINNED ? 0 : 3 * plan->chunk * ELEMENT_BYTES;
     return true;
 }
 
@@ -45,7 +46,8 @@ static bool set_up_floor(struct contender *contender, struct failure *failure) {
     floor->a = host.a, floor->b = host.b, floor->c = host.c;
     if (trial->problem.host_memory != MEMORY_PINNED) {
         const size_t bytes = (size_t)length * ELEMENT_BYTES;
-        int32_t *pinned = scope_allocate(&trial->scope, MEMORY_PINNED, 3 * (int64_t)bytes, failure);
+        int32_t *pinned =
+            scope_allocate(&trial->scope, MEMORY_PINNED, contender->plan.host_bytes, failure);
         if (!pinned)
             return false;
         floor->a = memcpy(pinned, host.a, bytes);

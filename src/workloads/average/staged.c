@@ -29,6 +29,7 @@ bool plan_staged(const struct device *device, const struct problem *problem,
     plan->chunk = count_min(problem->count, TRAY_ELEMENTS);
     plan->streams = TRAYS_EACH * count_min(parallel_workers(),
                                            count_pieces(problem->count, TRAYS_EACH * plan->chunk));
+    plan->host_bytes = 3 * plan->streams * slot_bytes(plan->chunk);
     return reaches_pinned_memory(device, failure) && plan_kernel(device, plan, failure);
 }
 
@@ -36,9 +37,8 @@ bool set_up_staged(struct contender *contender, struct failure *failure) {
     if (!fan_open(contender, sizeof(struct staged), failure))
         return false;
     struct staged *staged = contender->state;
-    staged->trays =
-        scope_allocate(&contender->trial->scope, MEMORY_PINNED,
-                       3 * contender->plan.streams * slot_bytes(contender->plan.chunk), failure);
+    staged->trays = scope_allocate(&contender->trial->scope, MEMORY_PINNED,
+                                   contender->plan.host_bytes, failure);
     return staged->trays != NULL;
 }
 

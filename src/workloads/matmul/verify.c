@@ -141,9 +141,12 @@ static void conclude(const struct window *window, struct contender *contender) {
             contender->verdict.objection = window->verdicts[i].objection;
     }
     contender->rel_error = norms_relative_error(&norms);
-    if (contender->verdict.wrong == 0 && !norms_acceptable(&window->tolerance, &norms))
-        contender->verdict.objection = "the error over all elements is too large; sums of many "
-                                       "millions of terms can need --dtype f64";
+    if (!verdict_passes(&contender->verdict) || norms_acceptable(&window->tolerance, &norms))
+        return;
+    contender->verdict.objection = "the error over all elements is too large";
+    if (window->tolerance.k > MIB && window->trial->problem.type != TYPE_F64)
+        contender->verdict.advice = "Use --dtype f64: an f32 sum of millions of terms drifts, and "
+                                    "stops growing at 2^24 times their size.";
 }
 
 /* The largest finite magnitude; clears *all_finite if there is another. */

@@ -1,4 +1,4 @@
-#include "commands/streaming.h"
+#include "commands/sweep/streaming.h"
 
 static bool load(struct feed *feed, int64_t first, int64_t count, struct failure *failure) {
     struct streaming *streaming = (struct streaming *)feed;

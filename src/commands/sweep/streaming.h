@@ -1,8 +1,8 @@
 /* Files too large to hold, passed through a trial a window at a time. */
-#ifndef COMMANDS_STREAMING_H
-#define COMMANDS_STREAMING_H
+#ifndef COMMANDS_SWEEP_STREAMING_H
+#define COMMANDS_SWEEP_STREAMING_H
 
-#include "commands/files.h"
+#include "commands/sweep/files.h"
 #include "workloads/workload.h"
 
 struct streaming {

@@ -1,9 +1,9 @@
 /* The one loop of the timed commands: a trial for each problem, and a row for each contender. */
-#ifndef COMMANDS_SWEEP_H
-#define COMMANDS_SWEEP_H
+#ifndef COMMANDS_SWEEP_SWEEP_H
+#define COMMANDS_SWEEP_SWEEP_H
 
-#include "commands/files.h"
-#include "commands/outcome.h"
+#include "commands/sweep/files.h"
+#include "commands/sweep/outcome.h"
 #include "report/table.h"
 
 enum {
@@ -34,9 +34,10 @@ struct timed_command {
     /* Whether to pass over the current combination. May be NULL. */
     bool (*repeats_a_problem)(const struct arguments *arguments);
 
-    /* Checks that the files suit each other, and sets their type and result. `converted` says that
-     * --dtype overrides that type. */
-    bool (*match_files)(struct files *files, bool converted, struct failure *failure);
+    /* From their headers: checks that the files suit each other, and sets their type and result. */
+    bool (*match_files)(struct files *files, struct failure *failure);
+    /* Once they are read: checks that their values suit that type, if it is used. May be NULL. */
+    bool (*vet_values)(const struct files *files, struct failure *failure);
 
     /* Sets the problem's counts; its type and sources are already there. Without files, it also
      * gives files->result its shape. Returns the problem's part of the id. */

@@ -1,8 +1,8 @@
 /* From a finished trial to the report. */
-#ifndef COMMANDS_OUTCOME_H
-#define COMMANDS_OUTCOME_H
+#ifndef COMMANDS_SWEEP_OUTCOME_H
+#define COMMANDS_SWEEP_OUTCOME_H
 
-#include "commands/timed.h"
+#include "commands/sweep/timed.h"
 
 /* The figures, which only a contender that passed has. */
 void outcome_measure(const struct contender *contender, struct timed_row *row,

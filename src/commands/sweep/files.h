@@ -1,6 +1,6 @@
 /* The user's arrays: A.npy B.npy -o C.npy. */
-#ifndef COMMANDS_FILES_H
-#define COMMANDS_FILES_H
+#ifndef COMMANDS_SWEEP_FILES_H
+#define COMMANDS_SWEEP_FILES_H
 
 #include "commands/command.h"
 #include "data/array.h"
@@ -25,9 +25,14 @@ enum file_reading {
     READ_REPEATEDLY, /* likewise, unless they are pipes */
 };
 
-/* Opens the inputs, if the command line names any. Close *files whether or not this succeeds. */
-bool files_load(const struct arguments *arguments, enum file_reading reading, struct files *files,
+/* Opens the inputs, if the command line names any. Their elements stay unread, unless the second
+ * header may come only after them. Close *files whether or not this succeeds. */
+bool files_open(const struct arguments *arguments, enum file_reading reading, struct files *files,
                 struct failure *failure);
+
+/* For inputs that are not streamed. */
+int64_t files_unread_bytes(const struct files *files);
+bool files_read(struct files *files, struct failure *failure);
 
 /* Opens one of the files' sinks for `option`. Refuses to replace an input, or the other sink. */
 bool files_open_output(struct files *files, struct sink *sink, const char *option, const char *path,
@@ -43,7 +48,7 @@ bool files_match_shapes(struct files *files, struct failure *failure);
 bool array_fits(const struct array *array, enum element_type type, struct report *report,
                 struct failure *failure);
 
-/* The same for both inputs, unless they are streamed. */
+/* The same for both inputs, once they are read. */
 bool files_fit(const struct files *files, enum element_type type, struct report *report,
                struct failure *failure);
 

@@ -1,4 +1,4 @@
-#include "commands/timed.h"
+#include "commands/sweep/timed.h"
 
 #define SECONDS_A_ROW 0.5
 #define SECONDS_A_ROW_ON_THE_HOST 0.1

@@ -1,6 +1,6 @@
 /* The options and columns that all timed commands share. */
-#ifndef COMMANDS_TIMED_H
-#define COMMANDS_TIMED_H
+#ifndef COMMANDS_SWEEP_TIMED_H
+#define COMMANDS_SWEEP_TIMED_H
 
 #include "commands/command.h"
 #include "workloads/workload.h"

@@ -1,4 +1,4 @@
-#include "commands/outcome.h"
+#include "commands/sweep/outcome.h"
 
 #include "workloads/trial.h"
 
@@ -68,21 +68,6 @@ void outcome_measure(const struct contender *contender, struct timed_row *row,
         warn_of_doubts(contender, report);
 }
 
-static void hold_to_floor(const struct rate *floor, const struct timed_row *row,
-                          struct failure *failure) {
-    double value = floor->kind == RATE_OF_PEAK ? row->peak_fraction : row->rate;
-    if (isnan(row->rate)) {
-        failure_set(failure, &cause_unsupported, "an empty result has no rate to hold to --min");
-    } else if (isnan(value)) {
-        failure_set(failure, &cause_unsupported,
-                    "--min is a share of the peak, which is unknown here");
-        failure_set_fix(failure, "Give --min a rate with its unit.");
-    } else if (value < floor->value) {
-        failure_set(failure, &cause_too_slow, "%s is below the floor of %s",
-                    label_rate((struct rate){floor->kind, value}).text, label_rate(*floor).text);
-    }
-}
-
 static const char *status_of(const struct failure *failure, bool ran) {
     if (!failure->cause)
         return "passed";
@@ -97,7 +82,7 @@ void outcome_judge(const struct contender *contender, bool offered, const struct
                    struct timed_row *row, struct report *report) {
     struct failure failure = contender->failure;
     if (!failure.cause && floor)
-        hold_to_floor(floor, row, &failure);
+        floor_is_met(*floor, row->rate, row->peak_fraction, &failure);
     row->status = status_of(&failure, contender->checked);
     copy_string(row->reason, sizeof row->reason, failure.message);
     if (!failure.cause || (offered && contender->failure.cause == &cause_unsupported))
@@ -151,7 +136,7 @@ bool outcome_show(const struct trial *trial, struct npy_type saved_as, struct re
     const int64_t count = count_min(trial->preview_count, trial->problem.count);
     report->values = calloc((size_t)count + 1, sizeof *report->values);
     if (!report->values)
-        return FAIL(failure, &cause_out_of_memory, "no memory for the values of --show");
+        return no_memory_for("the values of --show", failure);
     for (; report->value_count < count; report->value_count++) {
         unsigned char element[sizeof(uint64_t)];
         npy_store(saved_as, element, result_type(trial->problem.type), trial->preview,

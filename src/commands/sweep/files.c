@@ -1,6 +1,7 @@
-#include "commands/files.h"
+#include "commands/sweep/files.h"
 
-#include "commands/timed.h"
+#include "base/file.h"
+#include "commands/sweep/timed.h"
 #include "data/convert.h"
 
 #include <inttypes.h>
@@ -22,7 +23,7 @@ static bool may_follow_the_first(const struct array *first, const char *path) {
            stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-bool files_load(const struct arguments *arguments, enum file_reading reading, struct files *files,
+bool files_open(const struct arguments *arguments, enum file_reading reading, struct files *files,
                 struct failure *failure) {
     if (arguments->operand_count == 0)
         return true;
@@ -36,24 +37,32 @@ bool files_load(const struct arguments *arguments, enum file_reading reading, st
     struct array *a = &files->a, *b = &files->b;
     if (!array_open(arguments->operands[0], a, failure))
         return false;
-    const bool waits = can_stream(a, reading) && !may_follow_the_first(a, arguments->operands[1]);
+    const bool waits =
+        (!a->is_pipe || can_stream(a, reading)) && !may_follow_the_first(a, arguments->operands[1]);
     if ((!waits && !array_load(a, failure)) || !array_open(arguments->operands[1], b, failure))
         return false;
-    files->streamed = waits && can_stream(b, reading) &&
+    files->streamed = can_stream(a, reading) && can_stream(b, reading) &&
                       a->header.fortran_order == b->header.fortran_order &&
                       !(a->header.fortran_order && argument_given(arguments, &show_option));
-    /* Elementwise work is about to refuse these, so they are not worth reading. */
-    files->streamed |= reading != READ_WHOLE && a->count != b->count;
-    return files->streamed || (array_load(a, failure) && array_load(b, failure));
+    return true;
+}
+
+int64_t files_unread_bytes(const struct files *files) {
+    return count_plus(files->a.elements ? 0 : array_bytes(&files->a),
+                      files->b.elements ? 0 : array_bytes(&files->b));
+}
+
+bool files_read(struct files *files, struct failure *failure) {
+    return array_load(&files->a, failure) && array_load(&files->b, failure);
 }
 
 bool files_open_output(struct files *files, struct sink *sink, const char *option, const char *path,
                        struct failure *failure) {
     struct stat existing, standard_output;
     bool exists = stat(path, &existing) == 0;
-    bool is_report =
-        exists && !S_ISCHR(existing.st_mode) && fstat(STDOUT_FILENO, &standard_output) == 0 &&
-        existing.st_dev == standard_output.st_dev && existing.st_ino == standard_output.st_ino;
+    bool is_report = exists && !S_ISCHR(existing.st_mode) &&
+                     fstat(STDOUT_FILENO, &standard_output) == 0 &&
+                     is_same_file(&existing, &standard_output);
     if (is_report || strcmp(path, "-") == 0) {
         failure_set(failure, &cause_usage,
                     "%s cannot write to standard output, where the report goes", option);
@@ -61,8 +70,7 @@ bool files_open_output(struct files *files, struct sink *sink, const char *optio
     }
     const struct array *const inputs[] = {&files->a, &files->b};
     for (int i = 0; files->given && i < LENGTH_OF(inputs); i++) {
-        if (exists && existing.st_dev == inputs[i]->file_system &&
-            existing.st_ino == inputs[i]->inode) {
+        if (exists && is_same_file(&existing, &inputs[i]->status)) {
             failure_set(failure, &cause_usage, "%s %s would replace the input %s", option, path,
                         inputs[i]->path);
             return WITH_FIX(failure, "Save the result under another name.");
@@ -70,7 +78,7 @@ bool files_open_output(struct files *files, struct sink *sink, const char *optio
     }
     if (!sink_open(sink, option, path, failure))
         return false;
-    if (!sinks_collide(&files->output, &files->trace))
+    if (!drafts_collide(&files->output.draft, &files->trace.draft))
         return true;
     failure_set(failure, &cause_usage, "-o and --trace both name %s", path);
     return WITH_FIX(failure, "Give each a file of its own.");
@@ -126,6 +134,6 @@ bool array_fits(const struct array *array, enum element_type type, struct report
 
 bool files_fit(const struct files *files, enum element_type type, struct report *report,
                struct failure *failure) {
-    return files->streamed || (array_fits(&files->a, type, report, failure) &&
-                               array_fits(&files->b, type, report, failure));
+    return array_fits(&files->a, type, report, failure) &&
+           array_fits(&files->b, type, report, failure);
 }

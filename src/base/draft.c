@@ -1,0 +1,177 @@
+#include "base/draft.h"
+
+#include "base/count.h"
+#include "base/file.h"
+#include "base/interrupt.h"
+#include "base/label.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#ifndef O_TMPFILE /* the headers of glibc 2.17 lack it */
+#define O_TMPFILE (020000000 | O_DIRECTORY)
+#endif
+
+static int folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+/* Unlike realpath, this also follows a link to a file that does not exist yet. */
+static bool follow_links(const char *path, char resolved[PATH_MAX]) {
+    enum {
+        MOST_LINKS = 40
+    };
+    char target[PATH_MAX];
+    int kept = 0;
+    for (int links = 0; links < MOST_LINKS; links++) {
+        if (snprintf(resolved + kept, (size_t)(PATH_MAX - kept), "%s", path) >= PATH_MAX - kept) {
+            errno = ENAMETOOLONG;
+            return false;
+        }
+        ssize_t length = readlink(resolved, target, sizeof target - 1);
+        if (length < 0)
+            return errno == EINVAL || errno == ENOENT;
+        target[length] = '\0';
+        path = target;
+        kept = target[0] == '/' ? 0 : folder_length(resolved);
+    }
+    errno = ELOOP;
+    return false;
+}
+
+static int64_t mount_of(const char *path) {
+    const int descriptor = open(path, O_PATH | O_CLOEXEC);
+    if (descriptor < 0)
+        return COUNT_UNKNOWN;
+    const int64_t mount = file_number("/proc/self/fdinfo", label_format("%d", descriptor).text,
+                                      "mnt_id:", COUNT_UNKNOWN);
+    close(descriptor);
+    return mount;
+}
+
+/* rmdir cannot remove a file, but it first makes the checks that rename will, such as that for
+ * another's file in a sticky folder. */
+static bool may_replace(const char *file, const char *folder) {
+    if (access(file, W_OK) != 0 || (rmdir(file) != 0 && errno == EPERM))
+        return false;
+    const bool is_mounted = mount_of(file) != mount_of(folder);
+    errno = EBUSY;
+    return !is_mounted;
+}
+
+static bool give_name(int descriptor, const char *name) {
+    return linkat(AT_FDCWD, label_format("/proc/self/fd/%d", descriptor).text, AT_FDCWD, name,
+                  AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* A file can be named only once, so a second one proves that this one can be. */
+static int open_nameless(const char *folder, const char *unique) {
+    char name[PATH_MAX + 64];
+    snprintf(name, sizeof name, "%s~", unique);
+    const int proof = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (proof < 0)
+        return -1;
+    const bool works = give_name(proof, name) && unlink(name) == 0;
+    close(proof);
+    return works ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600) : -1;
+}
+
+/* Only root may give a file away, and some file systems have no modes; it is written regardless. */
+static void copy_rights(int descriptor, const struct stat *existing) {
+    const mode_t mask = umask(0);
+    umask(mask);
+    const bool gave_away =
+        existing &&
+        fchown(descriptor, geteuid() == 0 ? existing->st_uid : (uid_t)-1, existing->st_gid) == 0;
+    (void)gave_away;
+    fchmod(descriptor, existing ? existing->st_mode & 0777 : 0666 & ~mask);
+}
+
+static bool open_beside(struct draft *draft, const struct stat *existing) {
+    char folder[PATH_MAX + 1];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length(draft->destination), draft->destination);
+    if (stat(folder, &draft->folder) != 0 || (existing && !may_replace(draft->destination, folder)))
+        return false;
+    snprintf(draft->temporary, sizeof draft->temporary, "%scudakit-XXXXXX", folder);
+    draft->descriptor = mkostemp(draft->temporary, O_CLOEXEC);
+    if (draft->descriptor < 0)
+        return false;
+    draft->kind = DRAFT_NAMED;
+    interrupt_guard_file(draft->temporary);
+
+    const int nameless = open_nameless(folder, draft->temporary);
+    if (nameless >= 0) {
+        close(draft->descriptor);
+        unlink(draft->temporary);
+        draft->descriptor = nameless;
+        draft->kind = DRAFT_NAMELESS;
+    }
+    copy_rights(draft->descriptor, existing);
+    return true;
+}
+
+bool draft_open(struct draft *draft, const char *path) {
+    struct stat existing, named;
+    const bool exists = stat(path, &existing) == 0;
+    *draft = (struct draft){0};
+    const bool followed = follow_links(path, draft->destination);
+    if (!exists)
+        return followed && open_beside(draft, NULL);
+    /* /dev/fd/3 may lead to a file that has been deleted, or never had a name. */
+    if (followed && S_ISREG(existing.st_mode) && stat(draft->destination, &named) == 0 &&
+        is_same_file(&existing, &named))
+        return open_beside(draft, &existing);
+    draft->descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    draft->kind = draft->descriptor < 0 ? DRAFT_CLOSED : DRAFT_DIRECT;
+    return draft->descriptor >= 0;
+}
+
+static const char *name_in_folder(const struct draft *draft) {
+    return draft->destination + folder_length(draft->destination);
+}
+
+bool drafts_collide(const struct draft *one, const struct draft *other) {
+    return one->kind > DRAFT_DIRECT && other->kind > DRAFT_DIRECT &&
+           is_same_file(&one->folder, &other->folder) &&
+           strcmp(name_in_folder(one), name_in_folder(other)) == 0;
+}
+
+/* A reader that goes away is a failure to report, and no reason to die. */
+bool draft_write(const struct draft *draft, const void *bytes, int64_t count) {
+    void (*usual)(int) = signal(SIGPIPE, SIG_IGN);
+    const bool written = file_write(draft->descriptor, bytes, count);
+    signal(SIGPIPE, usual);
+    return written;
+}
+
+bool draft_commit(struct draft *draft) {
+    struct stat status;
+    if (draft->kind == DRAFT_DIRECT)
+        return fstat(draft->descriptor, &status) == 0 &&
+               (!S_ISREG(status.st_mode) ||
+                ftruncate(draft->descriptor, lseek(draft->descriptor, 0, SEEK_CUR)) == 0);
+    if (fsync(draft->descriptor) != 0 ||
+        (draft->kind == DRAFT_NAMELESS && !give_name(draft->descriptor, draft->temporary)))
+        return false;
+    draft->kind = DRAFT_NAMED;
+    if (rename(draft->temporary, draft->destination) != 0)
+        return false;
+    draft->kind = DRAFT_DIRECT;
+    return true;
+}
+
+void draft_close(struct draft *draft) {
+    if (draft->kind == DRAFT_CLOSED)
+        return;
+    close(draft->descriptor);
+    if (draft->kind == DRAFT_NAMED)
+        unlink(draft->temporary);
+    interrupt_release_file(draft->temporary);
+    draft->kind = DRAFT_CLOSED;
+}

@@ -1,0 +1,85 @@
+/* What a timed command refuses or queries from its options alone, before any work. */
+#include "commands/sweep/parts.h"
+
+#include <inttypes.h>
+
+/* Counts the rows, and checks each launch shape against the limits of all devices, so that bad
+ * usage is reported before any work and also where there is no GPU. */
+static bool check_rows(struct sweep *sweep, struct failure *failure) {
+    const struct timed_command *command = sweep->command;
+    const struct device_facts limits = facts_of_any_device();
+    sweep->problems = arguments_combinations(sweep->arguments, command->problem_options);
+    int64_t combinations = arguments_combinations(sweep->arguments, sweep->row_options);
+    if (count_times(sweep->problems, combinations) > MOST_ROWS) {
+        failure_set(failure, &cause_usage,
+                    "these lists make %" PRId64 " combinations, and the limit is %d",
+                    count_times(sweep->problems, combinations), MOST_ROWS);
+        return WITH_FIX(failure, "Use shorter lists, or several runs.");
+    }
+    do {
+        struct request request = current_request(sweep);
+        if (!block_within_limits(&limits, request.block, failure) ||
+            !grid_within_limits(&limits, request.grid, failure))
+            return false;
+        sweep->most_contenders +=
+            asks_for_all(sweep) ? kernel_count(command->workload->kernels) : 1;
+    } while (arguments_advance(sweep->arguments, sweep->row_options));
+
+    if (given(sweep, &output_option) && sweep->problems * sweep->most_contenders > 1) {
+        failure_set(failure, &cause_usage, "-o saves one result, and this asks for several rows");
+        return WITH_FIX(failure, "Give one value for each option, and one --%s.",
+                        command->kernel_option->name);
+    }
+    return true;
+}
+
+/* 268,435,456 is a list, as 128,256,512 is. The second is told by its powers of two. */
+static bool looks_like_one_number(struct option_values sizes) {
+    bool all_powers = true;
+    for (int i = 0; i < sizes.count; i++) {
+        const int64_t size = sizes.items[i].count;
+        if (size >= 1000 || size < (i > 0 ? 100 : 1))
+            return false;
+        all_powers &= (size & (size - 1)) == 0;
+    }
+    return sizes.count > 1 && !all_powers;
+}
+
+static void warn_of_likely_slips(const struct sweep *sweep) {
+    const struct option_values sizes =
+        argument_values(sweep->arguments, sweep->command->size_option);
+    const char *output = argument_value(sweep->arguments, &output_option).text,
+               *suffix = output ? strrchr(output, '.') : NULL;
+    if (looks_like_one_number(sizes))
+        report_warn(sweep->report,
+                    "commas make a list, so --size names %d small sizes; write one large size as "
+                    "268_435_456 or 256M",
+                    sizes.count);
+    if (suffix && (strcasecmp(suffix, ".csv") == 0 || strcasecmp(suffix, ".json") == 0))
+        report_warn(sweep->report,
+                    "-o saves the result as a .npy array; to save the rows, write > %s", output);
+    if (given(sweep, &show_option) && chosen_manner(sweep->arguments).format == FORMAT_CSV)
+        report_warn(sweep->report, "CSV has no place for the values of --show; use --json or -o");
+}
+
+bool vet_options(struct sweep *sweep, struct failure *failure) {
+    const struct timed_command *command = sweep->command;
+    const struct option_row *const generating[] = {command->size_option, &fill_option,
+                                                   &seed_option};
+    for (int i = 0; sweep->arguments->operand_count == 2 && i < LENGTH_OF(generating); i++) {
+        if (given(sweep, generating[i])) {
+            failure_set(failure, &cause_usage, "--%s contradicts the files, which are the data",
+                        generating[i]->name);
+            return WITH_FIX(failure, "Drop --%s, or the files.", generating[i]->name);
+        }
+    }
+    warn_of_likely_slips(sweep);
+    if (given(sweep, &timeline_option) && chosen_manner(sweep->arguments).format != FORMAT_TABLE) {
+        failure_set(failure, &cause_usage, "--timeline is a picture, and goes only with a table");
+        return WITH_FIX(failure, "Use --trace FILE beside --json or --csv.");
+    }
+    return (!given(sweep, &min_option) ||
+            floor_suits(argument_value(sweep->arguments, &min_option).rate, command->rate_kind,
+                        sweep->report->command, failure)) &&
+           timing_options_agree(sweep->arguments, failure) && check_rows(sweep, failure);
+}
