@@ -12,7 +12,8 @@ struct choice choice_named(const char *const *names, int index) {
     return (struct choice){.name = names[index]};
 }
 
-void option_list_choices(const struct option_row *row, struct text *text) {
+/* As "a, b or c". */
+static void option_list_choices(const struct option_row *row, struct text *text) {
     for (int i = 0; row->choice(i).name; i++) {
         if (i > 0)
             text_add(text, row->choice(i + 1).name ? ", " : " or ");

@@ -58,9 +58,6 @@ struct option_values {
 bool option_parse(const struct option_row *row, const char *string, struct option_values *values,
                   struct failure *failure);
 
-/* Adds the row's choices as "a, b or c". */
-void option_list_choices(const struct option_row *row, struct text *text);
-
 /* Whether each choice has a help of its own. */
 static inline bool option_explains_choices(const struct option_row *row) {
     return row->choice && row->choice(0).help;
