@@ -1,5 +1,7 @@
 import os
+import re
 import shlex
+import subprocess
 
 import pytest
 from harness import BUILD, HAS_GPU, Cudakit, Machine
@@ -14,7 +16,11 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(items):
+    binary = BUILD / "cudakit"
+    has_hopper = not binary.exists() or b"sm_90a" in subprocess.check_output([binary, "--version"])
     for item in items:
+        if not has_hopper and re.search("wgmma|emulated", item.name):
+            item.add_marker(pytest.mark.skip(reason="this build has no kernels for Hopper"))
         if item.get_closest_marker("gpu") and not HAS_GPU:
             item.add_marker(pytest.mark.skip(reason="this machine has no GPU"))
 

@@ -58,7 +58,7 @@ def test_a_lost_copy_is_caught(fake, line, step):
 
 
 @pytest.mark.parametrize("step", [0, 30000, 65535])
-def test_only_the_exact_test_sees_a_dropped_product(fake, step):
+def test_only_the_exact_test_sees_wgmma_drop_a_product(fake, step):
     row = failed_row(
         fake, "matmul -n 3x3x65536 --dtype bf16 --fill positive", f"drop,*,wgmma,{step}"
     )
