@@ -86,11 +86,11 @@ static int open_nameless(const char *folder, const char *unique) {
 static void copy_rights(int descriptor, const struct stat *existing) {
     const mode_t mask = umask(0);
     umask(mask);
+    fchmod(descriptor, existing ? existing->st_mode & 0777 : 0666 & ~mask);
     const bool gave_away =
         existing &&
         fchown(descriptor, geteuid() == 0 ? existing->st_uid : (uid_t)-1, existing->st_gid) == 0;
     (void)gave_away;
-    fchmod(descriptor, existing ? existing->st_mode & 0777 : 0666 & ~mask);
 }
 
 static bool open_beside(struct draft *draft, const struct stat *existing) {

@@ -45,11 +45,6 @@ void failure_set_fix(struct failure *failure, const char *format, ...) {
     va_end(values);
 }
 
-bool no_memory_for(const char *what, struct failure *failure) {
-    failure_set(failure, &cause_out_of_memory, "the host has no memory left for %s", what);
-    return WITH_FIX(failure, "Free some memory, or raise the limit on it.");
-}
-
 static int gravity(const struct failure *failure) {
     static const int of_status[] = {
         [EXIT_SLOW] = 1,  [EXIT_CANNOT_RUN] = 2, [EXIT_NO_GPU] = 3,

@@ -1,5 +1,7 @@
 #include "base/interrupt.h"
 
+#include "base/count.h"
+
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -22,15 +24,35 @@ static struct {
     void *context;
 } stand_in = {.presence = PTHREAD_MUTEX_INITIALIZER};
 
-static _Noreturn void give_up(int number) {
-    (void)number;
+static void raise_fatally(int number) {
+    sigset_t that_one;
+    sigemptyset(&that_one);
+    sigaddset(&that_one, number);
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &that_one, NULL);
+    raise(number);
+}
+
+static _Noreturn void die_by(int number) {
     for (int i = 0; i < MOST_GUARDED; i++) {
         const char *path = guarded_files[i];
         if (path)
             unlink(path);
     }
-    interrupt_deliver();
-    _exit(128 + arrived); /* a container's first process cannot die by its own signal */
+    raise_fatally(number);
+    _exit(128 + number); /* a container's first process cannot die by its own signal */
+}
+
+static void give_up(int alarm_signal) {
+    (void)alarm_signal;
+    die_by(arrived);
+}
+
+/* Without SA_RESTART, a read from a silent pipe returns and sees the flag. */
+static void catch_unless_ignored(int number, void (*handler)(int)) {
+    struct sigaction action = {.sa_handler = handler}, before;
+    if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(number, &action, NULL);
 }
 
 static void note(int number) {
@@ -47,7 +69,7 @@ static void *wait_for_the_call(void *unused) {
     sleep(STAND_IN_SECONDS);
     pthread_mutex_lock(&stand_in.presence);
     stand_in.last_words(stand_in.context);
-    give_up(0);
+    die_by(arrived);
     return unused;
 }
 
@@ -83,18 +105,14 @@ static void replace_guarded(const char *old, const char *new) {
 }
 
 void interrupt_guard_file(const char *path) {
+    static const int fatal[] = {SIGQUIT, SIGPIPE, SIGUSR1, SIGUSR2, SIGXCPU};
+    for (int i = 0; i < LENGTH_OF(fatal); i++)
+        catch_unless_ignored(fatal[i], die_by);
     replace_guarded(NULL, path);
 }
 
 void interrupt_release_file(const char *path) {
     replace_guarded(path, NULL);
-}
-
-static void catch_unless_ignored(int number) {
-    /* Without SA_RESTART, a read from a silent pipe returns and sees the flag. */
-    struct sigaction action = {.sa_handler = note}, before;
-    if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-        sigaction(number, &action, NULL);
 }
 
 static void note_resumption(int number) {
@@ -113,9 +131,9 @@ void interrupt_catch(void (*last_words)(void *context), void *context) {
     interrupt_step_in();
     sigaction(SIGCONT, &(struct sigaction){.sa_handler = note_resumption, .sa_flags = SA_RESTART},
               NULL);
-    catch_unless_ignored(SIGINT);
-    catch_unless_ignored(SIGTERM);
-    catch_unless_ignored(SIGHUP);
+    catch_unless_ignored(SIGINT, note);
+    catch_unless_ignored(SIGTERM, note);
+    catch_unless_ignored(SIGHUP, note);
 }
 
 int interrupt_signal(void) {
@@ -129,13 +147,6 @@ bool keep_going(struct failure *failure) {
 }
 
 void interrupt_deliver(void) {
-    const int number = arrived;
-    if (!number)
-        return;
-    sigset_t that_one;
-    sigemptyset(&that_one);
-    sigaddset(&that_one, number);
-    signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &that_one, NULL);
-    raise(number);
+    if (arrived)
+        raise_fatally(arrived);
 }

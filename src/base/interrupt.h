@@ -15,7 +15,7 @@ void interrupt_catch(void (*last_words)(void *context), void *context);
 void interrupt_step_out(void);
 void interrupt_step_in(void);
 
-/* A file to remove if the process dies without returning to main. There can be two. */
+/* A file to remove if a signal ends the process before main can. There can be two. */
 void interrupt_guard_file(const char *path);
 void interrupt_release_file(const char *path);
 

@@ -73,7 +73,8 @@ static bool take(struct arguments *arguments, int code, const char *word, struct
     if (misused)
         return FAIL(failure, &cause_usage, "--%s %s", argument->row->name,
                     code == ':' ? "needs a value" : "takes no value");
-    argument->given = option_parse(argument->row, optarg ? optarg : "", &argument->values, failure);
+    argument->typed = optarg ? optarg : "";
+    argument->given = option_parse(argument->row, argument->typed, &argument->values, failure);
     return argument->given;
 }
 
@@ -135,6 +136,11 @@ struct option_value argument_value(const struct arguments *arguments,
         return (struct option_value){0};
     const struct argument *argument = &arguments->options[position];
     return argument->values.items[argument->cursor];
+}
+
+const char *argument_as_typed(const struct arguments *arguments, const struct option_row *row) {
+    const struct argument *argument = &arguments->options[known_position_of(arguments, row)];
+    return argument->given ? argument->typed : "";
 }
 
 struct option_values argument_values(const struct arguments *arguments,

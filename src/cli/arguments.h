@@ -16,7 +16,8 @@ struct argument {
     const struct option_row *row;
     struct option_values values; /* those typed, else the default's, else none */
     bool given;
-    int cursor; /* which of a list's values argument_value returns */
+    const char *typed; /* the value as it was last given */
+    int cursor;        /* which of a list's values argument_value returns */
 };
 
 struct arguments {
@@ -44,6 +45,9 @@ bool argument_given(const struct arguments *arguments, const struct option_row *
 
 /* The current value; all zero if there is none. */
 struct option_value argument_value(const struct arguments *arguments, const struct option_row *row);
+
+/* "" if the option was not given. */
+const char *argument_as_typed(const struct arguments *arguments, const struct option_row *row);
 
 /* All of them, in the order typed. */
 struct option_values argument_values(const struct arguments *arguments,

@@ -131,7 +131,7 @@ static bool append(const struct option_row *row, const struct option_value *valu
     }
     struct option_value *items = values->items;
     if ((values->count & (values->count - 1)) == 0) /* the room doubles at each power of two */
-        items = realloc(items, sizeof *items * (2 * (size_t)values->count + 1));
+        items = realloc(values->items, sizeof *items * (2 * (size_t)values->count + 1));
     if (!items)
         return no_memory_for("the options", failure);
     items[values->count++] = *value;

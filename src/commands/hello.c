@@ -128,7 +128,9 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
     interrupt_step_in();
     bool passed = records && hello_check(records, geometry, split, failure) &&
                   (print || add_rows(records, geometry_threads(geometry), report, failure));
+    interrupt_step_out();
     passed = scope_close(&scope, passed, failure);
+    interrupt_step_in();
     if (passed && print && (fflush(stdout) != 0 || ferror(stdout)))
         return FAIL(failure, &cause_write_failed,
                     "cannot write the threads' lines to standard output");

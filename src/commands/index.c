@@ -124,7 +124,9 @@ static bool run(struct arguments *arguments, struct report *report, struct failu
     interrupt_step_in();
     bool passed = records && index_check(records, geometry, size, failure) &&
                   add_rows(records, geometry_threads(geometry), report, failure);
+    interrupt_step_out();
     passed = scope_close(&scope, passed, failure);
+    interrupt_step_in();
     if (passed && active_threads(report) < shape_volume(size))
         report_warn(report,
                     "no thread reads %" PRId64 " of the %" PRId64

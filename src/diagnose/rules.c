@@ -93,14 +93,17 @@ RULE(driver_hang) {
               "If this machine is only slow to start, raise --timeout.");
 }
 
-/* Making a context can also fail for another process's use of the card. */
+/* Making a context also fails on a full card, and takes only some gigabytes of addresses. */
 RULE(address_limit) {
-    if (found->machine->address_limit == 0 ||
-        (found->attempt->stage >= STAGE_CONTEXT &&
-         nvml_health_of(found->nvml, &found->attempt->facts).other_processes != 0))
+    const int64_t limit = found->machine->address_limit;
+    const bool may_be_the_card =
+        found->attempt->stage >= STAGE_CONTEXT &&
+        (limit >= 32 * GIB ||
+         nvml_health_of(found->nvml, &found->attempt->facts).other_processes != 0);
+    if (limit == 0 || may_be_the_card)
         return false;
     BECAUSE("'ulimit -v' allows %s of address space, and CUDA reserves more than that",
-            label_bytes(found->machine->address_limit).text);
+            label_bytes(limit).text);
     return SO("Run 'ulimit -v unlimited'. Under a scheduler, ask for more virtual memory.");
 }
 

@@ -183,6 +183,12 @@ def login_node(machine):
     machine.write("proc/self/limits", f"Max address space         {2**33}    unlimited    bytes")
 
 
+@case("busy", 2, call="cudaSetDevice")
+def a_generous_limit_is_not_to_blame(machine):
+    machine.nvml({"id": 0, "processes": 0})
+    machine.write("proc/self/limits", f"Max address space         {2**40}    unlimited    bytes")
+
+
 @case("busy", 46, "'exclusive'", call="cudaSetDevice")
 def exclusive_process(machine):
     machine.gpus({"compute_mode": 3})

@@ -243,7 +243,8 @@ def test_csv_can_be_appended(cpu):
     [
         ("-n 268,435,456", "3 small sizes"),
         ("-n 1,500", "2 small sizes"),
-        ("-n 128,256,512", ""),
+        ("-n 128,256,384", ""),
+        ("-n 101..103:1", ""),
         ("-n 10,20", ""),
         ("-n 9 -o rows.CSV", "write > rows.CSV"),
     ],

@@ -173,6 +173,15 @@ def test_a_file_that_is_mounted_by_itself(writer):
     assert "Mount its folder" in assert_refused_at_once(writer, "out/c.npy")["fix"]
 
 
+def test_one_program_may_feed_the_inputs_and_then_read_the_output(cpu):
+    np.save(cpu.folder / "a.npy", np.arange(100_000))
+    script = (
+        'mkfifo A B C; "$@" vecadd A B -o C & cat a.npy >A; cat a.npy >B; cat C >c.npy; wait $!'
+    )
+    subprocess.run(["sh", "-c", script, "sh", *cpu.command], cwd=cpu.folder, check=True, timeout=60)
+    assert np.load(cpu.folder / "c.npy")[-1] == 2 * 99_999
+
+
 def test_a_reader_that_leaves_early(cpu):
     os.mkfifo(cpu.folder / "pipe")
     with subprocess.Popen(["head", "-c1", "pipe"], cwd=cpu.folder, stdout=subprocess.DEVNULL):
@@ -186,6 +195,14 @@ def test_a_signal_leaves_the_file_alone(writer, number):
     wait_for_output(process, writer.out)
     process.send_signal(number)
     assert strict_json(process.communicate()[0])["status"] == "interrupted"
+    assert process.returncode == -number
+
+
+@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGPIPE])
+def test_other_signals_leave_the_file_alone_too(writer, number):
+    with writer.start("vecadd -n 99 -o out/c.npy --repeat 4M") as process:
+        wait_for_output(process, writer.out)
+        process.send_signal(number)
     assert process.returncode == -number
 
 
@@ -212,17 +229,20 @@ def test_a_signal_keeps_the_finished_rows(cpu, number):
     [
         (f"bandwidth -n 99 --direction d2d,h2d {ONCE}", "cudaHostAlloc", 1),
         ("vecadd -n 99 -o c.npy", "cudaSetDevice", 0),
+        ("vecadd machine/a.npy machine/a.npy", "cudaMemGetInfo", 0),
         ("hello", "cudaStreamSynchronize", 0),
+        ("index", "cudaFree", 48),
     ],
 )
 def test_a_signal_while_the_driver_hangs(fake, line, call, rows):
     fake.faults(f"hang,*,{call}", "nfs,*,")
+    np.save(fake.path("a.npy"), np.ones(3))
     process = fake.start(f"{line} --json")
     time.sleep(1)
     process.terminate()
     report = strict_json(process.communicate(timeout=8)[0])
     assert (process.returncode, report["error"]["cause"]) == (-signal.SIGTERM, "interrupted")
-    assert [row["status"] for row in report["results"]] == ["passed"] * rows
+    assert [row.get("status", "passed") for row in report["results"]] == ["passed"] * rows
     assert os.listdir(fake.folder) == ["machine"]
 
 

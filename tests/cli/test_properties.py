@@ -36,7 +36,8 @@ def test_any_launch_computes_every_element(anywhere, seed):
     blocks = ",".join(shape(random.integers(1, 33, 2)) for _ in range(3))
     for line in [
         f"vecadd --kernel naive -n {some(5000)} --block {some(1024)}",
-        f"vecadd --kernel grid-stride,vector --dtype f16,f64 -n {some(5000)} --block {some(1024)} --grid {some(9)}",
+        f"vecadd --kernel grid-stride,vector --dtype f16,f64 -n {some(5000)} "
+        f"--block {some(1024)} --grid {some(9)}",
         f"matmul --kernel naive -n {shape(random.integers(1, 70, 3))} --block {blocks}",
         f"avg-streams -n {some(5000)} --chunk {some(900)} --streams {some(64)}",
     ]:

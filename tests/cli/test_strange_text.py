@@ -13,7 +13,8 @@ from harness import ONCE, needs, strict_json
 
 # Quotes, a colour, a window title, the same in 8 bits, a line separator, a change of direction, and
 # three kinds of invalid UTF-8.
-STRANGE = b"=1,\"a'\\ \x1b[31m\x1b]0;t\x07\x7f\xc2\x9b\xe2\x80\xa8\xe2\x80\xae\xff\xc0\x80\xed\xa0\x80\xc3\xa9"
+STRANGE = b"=1,\"a'\\ \x1b[31m\x1b]0;t\x07\x7f\xc2\x9b\xe2\x80\xa8\xe2\x80\xae"
+STRANGE += b"\xff\xc0\x80\xed\xa0\x80\xc3\xa9"
 AS_JSON = "=1,\"a'\\ \x1b[31m\x1b]0;t\x07\x7f\x9b\u2028\u202e" + "\ufffd" * 6 + "é"
 STEERING = re.compile("[\0-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e]")
 

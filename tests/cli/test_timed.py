@@ -3,7 +3,7 @@
 import itertools
 
 import pytest
-from harness import ONCE, FAKES
+from harness import FAKES, ONCE
 
 FIGURES = ["median_s", "min_s", "max_s", "noise", "peak_fraction", "bytes_per_s", "flop_per_s"]
 

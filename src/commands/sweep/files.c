@@ -47,6 +47,11 @@ bool files_open(const struct arguments *arguments, enum file_reading reading, st
     return true;
 }
 
+bool files_drain_pipes(struct files *files, struct failure *failure) {
+    return files->streamed || ((!files->a.is_pipe || array_load(&files->a, failure)) &&
+                               (!files->b.is_pipe || array_load(&files->b, failure)));
+}
+
 int64_t files_unread_bytes(const struct files *files) {
     return count_plus(files->a.elements ? 0 : array_bytes(&files->a),
                       files->b.elements ? 0 : array_bytes(&files->b));

@@ -30,6 +30,9 @@ enum file_reading {
 bool files_open(const struct arguments *arguments, enum file_reading reading, struct files *files,
                 struct failure *failure);
 
+/* Before opening an output, whose reader may be what is still writing an input. */
+bool files_drain_pipes(struct files *files, struct failure *failure);
+
 /* For inputs that are not streamed. */
 int64_t files_unread_bytes(const struct files *files);
 bool files_read(struct files *files, struct failure *failure);

@@ -15,6 +15,7 @@ bool open_files(struct sweep *sweep, struct failure *failure) {
     return files_open(sweep->arguments, sweep->command->streams_files ? in_windows : READ_WHOLE,
                       files, failure) &&
            (!files->given || sweep->command->match_files(files, failure)) &&
+           files_drain_pipes(files, failure) &&
            open_output(sweep, &output_option, "-o", &files->output, failure) &&
            open_output(sweep, &trace_option, "--trace", &files->trace, failure);
 }

@@ -67,8 +67,12 @@ static bool fetch_inputs(struct sweep *sweep, struct trial *trial, struct stream
     struct failure refusal;
     if (sweep->files.streamed)
         return streaming_attach(streaming, &sweep->files, trial, failure);
-    if (!sweep->files.given ||
-        trial_fits_beside(trial, files_unread_bytes(&sweep->files), &refusal))
+    if (!sweep->files.given)
+        return true;
+    interrupt_step_out();
+    const bool fits = trial_fits_beside(trial, files_unread_bytes(&sweep->files), &refusal);
+    interrupt_step_in();
+    if (fits)
         return read_files(sweep, failure);
     for (int i = 0; i < trial->contender_count; i++)
         trial->contenders[i].failure = refusal;

@@ -33,16 +33,16 @@ static bool check_rows(struct sweep *sweep, struct failure *failure) {
     return true;
 }
 
-/* 268,435,456 is a list, as 128,256,512 is. The second is told by its powers of two. */
-static bool looks_like_one_number(struct option_values sizes) {
-    bool all_powers = true;
+/* 268,435,456 is a list, as 128,256,384 and 100,200 are. Those are told by their round numbers. */
+static bool looks_like_one_number(const char *typed, struct option_values sizes) {
+    bool all_round = true;
     for (int i = 0; i < sizes.count; i++) {
         const int64_t size = sizes.items[i].count;
         if (size >= 1000 || size < (i > 0 ? 100 : 1))
             return false;
-        all_powers &= (size & (size - 1)) == 0;
+        all_round &= size % 32 == 0 || size % 50 == 0;
     }
-    return sizes.count > 1 && !all_powers;
+    return sizes.count > 1 && !all_round && !typed[strspn(typed, "0123456789,")];
 }
 
 static void warn_of_likely_slips(const struct sweep *sweep) {
@@ -50,7 +50,8 @@ static void warn_of_likely_slips(const struct sweep *sweep) {
         argument_values(sweep->arguments, sweep->command->size_option);
     const char *output = argument_value(sweep->arguments, &output_option).text,
                *suffix = output ? strrchr(output, '.') : NULL;
-    if (looks_like_one_number(sizes))
+    if (looks_like_one_number(argument_as_typed(sweep->arguments, sweep->command->size_option),
+                              sizes))
         report_warn(sweep->report,
                     "commas make a list, so --size names %d small sizes; write one large size as "
                     "268_435_456 or 256M",
