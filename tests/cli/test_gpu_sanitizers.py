@@ -11,8 +11,11 @@ pytestmark = [
     pytest.mark.skipif(not SANITIZER, reason="there is no compute-sanitizer"),
 ]
 
-# Ragged edges with repacking, clusters, and k split both ways.
-SHAPES = "97x89x83,264x520x136,72x136x1032,16x24x8200"
+# racecheck follows every access to shared memory, so each kernel gets only the shapes that take it
+# down another path: ragged and aligned; the large tile; and k split in both ways.
+SHAPES = "97x89x83,72x80x48"
+FURTHER_SHAPES = {"simt": "2047x2044x9", "wgmma": "264x520x136,72x136x1032,8x8x8200"}
+FURTHER_SHAPES["emulated"] = FURTHER_SHAPES["wgmma"]
 LINES = [
     "hello --grid 3 --block 33",
     "index --size 7x3x2",
@@ -43,5 +46,7 @@ def test_the_matmul_ladder(sanitized, real, dtype):
     """Without cuBLAS, whose kernels are not ours to mend."""
     offered = real.rows(f"matmul -n 8 --kernel all --dtype {dtype} {ONCE}")
     own = [row["kernel"] for row in offered if row["status"] == "passed" and row["grid"]]
-    line = f"matmul --dtype {dtype} --kernel {','.join(own)} -n {SHAPES} {ONCE}"
-    assert_clean(sanitized(line))
+    line = f"matmul --dtype {dtype} {ONCE} --kernel"
+    assert_clean(sanitized(f"{line} {','.join(own)} -n {SHAPES}"))
+    for kernel in set(own) & set(FURTHER_SHAPES):
+        assert_clean(sanitized(f"{line} {kernel} -n {FURTHER_SHAPES[kernel]}"))
