@@ -30,6 +30,7 @@ static bool read_string(const char **at, char *string, size_t capacity) {
 static bool read_shape(const char **at, struct npy_header *header) {
     if (!accept(at, "("))
         return false;
+    memset(header->sides, 0, sizeof header->sides); /* a key may come twice, and the last counts */
     for (header->rank = 0; !accept(at, ")"); header->rank++) {
         if (header->rank == NPY_MAX_RANK || !isdigit((unsigned char)**at))
             return false;

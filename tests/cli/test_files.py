@@ -83,6 +83,7 @@ def test_versions_orders_and_byte_orders(cpu, version, dtype):
     "dictionary",
     [
         "{'descr': '<i4', 'fortran_order': False, 'shape': (2L, 3L), }",
+        "{'shape': (1, 1, 6), 'descr': '<i4', 'fortran_order': False, 'shape': (2, 3)}",
         '{"shape":(2,3),"fortran_order":False,"descr":"=i4"}',
         "{u'descr': u'<i4', u'fortran_order': False, u'shape': ( 2 , 3 , ) }",
     ],
