@@ -240,7 +240,9 @@ def test_a_signal_while_the_driver_hangs(fake, line, call, rows):
     process = fake.start(f"{line} --json")
     time.sleep(1)
     process.terminate()
-    report = strict_json(process.communicate(timeout=8)[0])
+    out, err = process.communicate(timeout=8)
+    report = strict_json(out)
+    assert b"ThreadSanitizer" not in err  # which cannot set the status of a process that is killed
     assert (process.returncode, report["error"]["cause"]) == (-signal.SIGTERM, "interrupted")
     assert [row.get("status", "passed") for row in report["results"]] == ["passed"] * rows
     assert os.listdir(fake.folder) == ["machine"]
