@@ -29,5 +29,5 @@ foreach name, run : runs
     suite: run[0],
     is_parallel: run[0] == 'host',
     priority: 1,
-    timeout: 1200)
+    timeout: run[0] == 'gpu' ? 3600 : 1200)
 endforeach

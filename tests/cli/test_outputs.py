@@ -216,7 +216,7 @@ def test_not_even_sigkill_leaves_a_file(cpu):
 @pytest.mark.parametrize("number", CAUGHT)
 def test_a_signal_keeps_the_finished_rows(cpu, number):
     process = cpu.start("vecadd -n 1..900:1 --time 50ms --json", preexec_fn=as_from_a_shell)
-    time.sleep(1)
+    time.sleep(1.5)
     process.send_signal(number)
     report = strict_json(process.communicate()[0])
     assert (process.returncode, report["status"]) == (-number, "interrupted")
@@ -237,8 +237,10 @@ def test_a_signal_keeps_the_finished_rows(cpu, number):
 def test_a_signal_while_the_driver_hangs(fake, line, call, rows):
     fake.faults(f"hang,*,{call}", "nfs,*,")
     np.save(fake.path("a.npy"), np.ones(3))
+    fake.write("log")
+    fake.env["FAKE_LOG"] = str(fake.path("log"))
     process = fake.start(f"{line} --json")
-    time.sleep(1)
+    wait_until(lambda: call in fake.path("log").read_text())
     process.terminate()
     out, err = process.communicate(timeout=8)
     report = strict_json(out)

@@ -58,8 +58,10 @@ static bool its_turn_to_fail(const char *function, int gpu) {
 
 cudaError_t fake_enter(const char *function, int gpu) {
     int64_t number;
-    while (fake_fault("hang", gpu, function, &number))
+    while (fake_fault("hang", gpu, function, &number)) {
+        fake_log(function, FAILED_CALL, 0, 0, 0, (struct fake_access){0});
         pause();
+    }
     if (fake_fault("crash", gpu, function, &number))
         raise(SIGKILL);
     if (its_turn_to_fail(function, gpu)) {
