@@ -169,6 +169,9 @@ void fake_multiply_by_schedule(const struct fake_launch *launch) {
 static CUresult encode(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *start,
                        const cuuint64_t *sides, const cuuint64_t *pitch, const cuuint32_t *box) {
     (void)type;
+    const cudaError_t injected = fake_enter("cuTensorMapEncodeTiled", fake_current_gpu());
+    if (injected != cudaSuccess)
+        return (CUresult)injected;
     if (rank != 2 || (uintptr_t)start % 16 != 0 || *pitch % 16 != 0 || box[1] > 256 ||
         sides[0] == 0 || sides[1] == 0 || !fake_is_on_device(start))
         return CUDA_ERROR_INVALID_VALUE;
