@@ -2,8 +2,8 @@
  * standard input: KERNEL TYPE nn|nt warm|cold|rotate BATCH M N K COUNT. Every result must equal the
  * tiled kernel's, on small integers, bit for bit. The times that it prints are for fit_costs.
  *
- * Usage: time_schedules [REPLAYS]. Each graph is replayed so many times; 8 keeps the card at its
- * power limit, which compute-bound products need. */
+ * Usage: time_schedules [ROUNDS]. The tilings take turns on random data without a pause, so that
+ * all see the clock that the card sustains. Each time is the median of so many rounds. */
 #include "data/source.h"
 #include "first_gpu.h"
 #include "kernels/inspect.h"
@@ -20,9 +20,10 @@
 enum {
     MAX_CANDIDATES = 1 << 17,
     MAX_SPREAD = 600,
-    MAX_LAUNCHES = 24,
+    MAX_LAUNCHES = 32,
     MAX_COPIES = 96,
-    COLD_RUNS = 7,
+    MAX_TIMED = 128,
+    MAX_ROUNDS = 32,
 };
 
 static struct tiling_problem problem;
@@ -32,15 +33,24 @@ static struct candidate {
 } candidates[MAX_CANDIDATES];
 static int candidate_count, forced;
 
+struct timed_tiling {
+    struct tiling tiling;
+    struct matmul_job job;
+    struct graph *graph; /* NULL for single launches */
+    bool is_exact;
+    double seconds[MAX_ROUNDS];
+};
+
 static struct {
     struct device device;
     struct stream stream;
-    struct event *start, *end;
-    char *inputs, *c, *expected, *workspace;
+    struct event *starts[MAX_TIMED], *ends[MAX_TIMED];
+    char *integers, *reals; /* each holds A and then B */
+    char *c, *expected, *workspace;
     struct mismatches *mismatches;
     enum element_type type; /* of the inputs */
     enum cache_state cache;
-    int64_t replays;
+    int64_t rounds;
     int64_t launches, copies, copy_bytes[3]; /* in a graph; of A, B and C */
 } bench = {.type = TYPE_COUNT};
 
@@ -90,9 +100,9 @@ struct tiling __wrap_choose_tiling(const struct tiling_problem *asked) {
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-/* Integers as large as the sums keep exact, since zeros draw little power. The period is odd, so no
- * two rows that a kernel might confuse agree. */
-static bool fill_inputs(enum element_type type, struct failure *failure) {
+/* The integers are as large as the sums keep exact. The period is odd, so no two rows that a kernel
+ * might confuse agree. */
+static bool fill_inputs(enum element_type type, char *to, struct failure *failure) {
     enum {
         PERIOD = 1000003
     };
@@ -102,10 +112,11 @@ static bool fill_inputs(enum element_type type, struct failure *failure) {
     for (int64_t i = 0; i < PERIOD; i++)
         store_real(type, period, i,
                    (double)(random_bits(0, (uint64_t)i) % (2 * largest + 1)) - (double)largest);
-    bool ok = stream_copy_sync(bench.stream, bench.inputs, period, bytes, failure);
+    bool ok = (to == bench.integers || input_read(&(struct input_data){.fill = FILL_RANDOM}, false,
+                                                  type, PERIOD, period, failure)) &&
+              stream_copy_sync(bench.stream, to, period, bytes, failure);
     for (int64_t at = bytes; ok && at < 2 * ARRAY_BYTES; at *= 2)
-        ok = stream_copy(bench.stream, bench.inputs + at, bench.inputs,
-                         count_min(at, 2 * ARRAY_BYTES - at), failure);
+        ok = stream_copy(bench.stream, to + at, to, count_min(at, 2 * ARRAY_BYTES - at), failure);
     bench.type = type;
     return ok;
 }
@@ -142,34 +153,35 @@ static bool enqueue_launches(void *context, struct failure *failure) {
     return ok;
 }
 
-static bool time_graph(struct matmul_job *job, double *seconds, struct failure *failure) {
-    struct scope scope = {.device = &bench.device};
-    struct graph *graph =
-        gpu_capture_graph(&scope, bench.stream, enqueue_launches, job, 1, failure);
-    bool ok = graph && gpu_launch_graph(bench.stream, graph, failure) &&
-              stream_record(bench.stream, bench.start, failure);
-    for (int64_t i = 0; ok && i < bench.replays; i++)
-        ok = gpu_launch_graph(bench.stream, graph, failure);
-    ok = ok && stream_record(bench.stream, bench.end, failure) &&
-         stream_synchronize(bench.stream, failure) &&
-         stream_elapsed(bench.stream, bench.start, bench.end, seconds, failure);
-    *seconds /= (double)(bench.launches * bench.replays);
-    return scope_close(&scope, ok, failure);
+static bool enqueue_run(struct timed_tiling *timed, struct failure *failure) {
+    return timed->graph ? gpu_launch_graph(bench.stream, timed->graph, failure)
+                        : enqueue_launches(&timed->job, failure);
 }
 
-/* The median of single launches. The host queues each while the flush before it runs. */
-static bool time_cold(struct matmul_job *job, double *seconds, struct failure *failure) {
-    double samples[COLD_RUNS] = {0};
-    bool ok = true;
-    for (int run = 0; ok && run < COLD_RUNS; run++)
-        ok = stream_memset(bench.stream, bench.workspace, 0, 3 * bench.device.facts.l2_bytes,
-                           failure) &&
-             stream_record(bench.stream, bench.start, failure) &&
-             job->kernel->enqueue(job, failure) &&
-             stream_record(bench.stream, bench.end, failure) &&
-             stream_synchronize(bench.stream, failure) &&
-             stream_elapsed(bench.stream, bench.start, bench.end, &samples[run], failure);
-    *seconds = summarize(samples, COLD_RUNS).median;
+/* A single launch has its code in the instruction cache, as in cudakit, and nothing in L2. */
+static bool make_cold(struct timed_tiling *timed, struct failure *failure) {
+    return enqueue_run(timed, failure) && stream_memset(bench.stream, bench.workspace, 0,
+                                                        2 * bench.device.facts.l2_bytes, failure);
+}
+
+/* The host gets ahead of the GPU during a first run that is not timed. Each round starts with
+ * another tiling, so that a drifting clock favours none. */
+static bool time_round(struct timed_tiling *timed, int count, int64_t round,
+                       struct failure *failure) {
+    const struct stream stream = bench.stream;
+    bool ok = enqueue_run(timed, failure);
+    for (int turn = 0; ok && turn < count; turn++) {
+        const int64_t i = (turn + round * count / bench.rounds) % count;
+        ok = (bench.cache != CACHE_COLD || make_cold(&timed[i], failure)) &&
+             stream_record(stream, bench.starts[i], failure) && enqueue_run(&timed[i], failure) &&
+             stream_record(stream, bench.ends[i], failure);
+    }
+    ok = ok && stream_synchronize(stream, failure);
+    for (int i = 0; ok && i < count; i++) {
+        ok = stream_elapsed(stream, bench.starts[i], bench.ends[i], &timed[i].seconds[round],
+                            failure);
+        timed[i].seconds[round] /= (double)bench.launches;
+    }
     return ok;
 }
 
@@ -201,8 +213,54 @@ static bool is_exact(int64_t bytes, bool *exact, struct failure *failure) {
     return ok;
 }
 
+static bool compute_expected(const struct matmul_args *product, int64_t c_bytes,
+                             struct failure *failure) {
+    const int64_t width = dtypes[product->type].bytes;
+    bool ok = stream_memset(bench.stream, bench.expected, 0xff, c_bytes, failure);
+    for (int64_t i = 0; ok && i < product->batch; i++) {
+        struct matmul_job job;
+        struct matmul_args one = *product;
+        one.batch = 1;
+        one.a = (const char *)product->a + i * product->stride_a * width;
+        one.b = (const char *)product->b + i * product->stride_b * width;
+        one.c = bench.expected + i * product->stride_c * dtypes[result_type(product->type)].bytes;
+        ok = plan("tiled", &one, &job, failure) && job.kernel->enqueue(&job, failure);
+    }
+    return ok;
+}
+
+/* Plans the forced tiling, checks it on the integers, and points it at the random data. */
+static bool prepare_tiling(const char *kernel, const struct matmul_args *product, int64_t c_bytes,
+                           struct timed_tiling *timed, struct failure *failure) {
+    struct matmul_job *job = &timed->job;
+    const bool ok = plan(kernel, product, job, failure) && job->kernel->enqueue(job, failure) &&
+                    is_exact(c_bytes, &timed->is_exact, failure);
+    timed->tiling = candidates[forced].tiling;
+    timed->graph = NULL;
+    job->product.a = bench.reals;
+    job->product.b = bench.reals + ARRAY_BYTES;
+    return ok;
+}
+
+static bool time_tilings(struct timed_tiling *timed, int count, struct failure *failure) {
+    struct scope scope = {.device = &bench.device};
+    bool ok = time_round(timed, 1, 0, failure);
+    if (ok && bench.cache != CACHE_COLD)
+        bench.launches =
+            round_up(count_clamp((int64_t)(RUN_SECONDS / timed->seconds[0] * 2), 2, MAX_LAUNCHES),
+                     bench.copies);
+    for (int i = 0; ok && bench.cache != CACHE_COLD && i < count; i++)
+        ok = (timed[i].graph = gpu_capture_graph(&scope, bench.stream, enqueue_launches,
+                                                 &timed[i].job, 1, failure));
+    /* The clock settles during the first half of the rounds, whose times are overwritten. */
+    for (int64_t round = 1; ok && round < 2 * bench.rounds; round++)
+        ok = time_round(timed, count, round % bench.rounds, failure);
+    return scope_close(&scope, ok, failure);
+}
+
 static bool time_product(const char *kernel, struct matmul_args product, int count, int *wrong,
                          struct failure *failure) {
+    static struct timed_tiling timed[MAX_TIMED];
     const int64_t width = dtypes[product.type].bytes,
                   c_bytes =
                       product.batch * product.stride_c * dtypes[result_type(product.type)].bytes +
@@ -210,49 +268,38 @@ static bool time_product(const char *kernel, struct matmul_args product, int cou
     if (count_max(product.batch * width * count_max(product.stride_a, product.stride_b), c_bytes) >
         ARRAY_BYTES)
         return FAIL(failure, &cause_usage, "a matrix is over %s", label_bytes(ARRAY_BYTES).text);
-    product.a = bench.inputs;
+    product.a = bench.integers;
     // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): it forgets what open_bench stored
-    product.b = bench.inputs + ARRAY_BYTES;
-    struct matmul_job job;
-    bool ok = (bench.type == product.type || fill_inputs(product.type, failure)) &&
-              stream_memset(bench.stream, bench.expected, 0xff, c_bytes, failure) &&
-              stream_memset(bench.stream, bench.c, 0xff, c_bytes, failure);
-    for (int64_t i = 0; ok && i < product.batch; i++) {
-        struct matmul_args one = product;
-        one.batch = 1;
-        one.a = (const char *)product.a + i * product.stride_a * width;
-        one.b = (const char *)product.b + i * product.stride_b * width;
-        one.c = bench.expected + i * product.stride_c * dtypes[result_type(product.type)].bytes;
-        ok = plan("tiled", &one, &job, failure) && job.kernel->enqueue(&job, failure);
-    }
+    product.b = bench.integers + ARRAY_BYTES;
     product.c = bench.c;
-    candidate_count = forced = 0;
-    double seconds = 1;
+    bool ok = (bench.type == product.type || (fill_inputs(product.type, bench.integers, failure) &&
+                                              fill_inputs(product.type, bench.reals, failure))) &&
+              compute_expected(&product, c_bytes, failure) &&
+              stream_memset(bench.stream, bench.c, 0xff, c_bytes, failure);
     count_copies(&product, c_bytes);
-    ok = ok && plan(kernel, &product, &job, failure) && time_graph(&job, &seconds, failure);
-    if (ok)
-        print_problem(&problem);
-    bench.launches =
-        round_up(count_clamp((int64_t)(RUN_SECONDS / seconds * 2), 1, MAX_LAUNCHES), bench.copies);
-    for (int64_t i = 1; ok && i < bench.replays; i++) /* until the clock has settled */
-        ok = time_graph(&job, &seconds, failure);
-    for (; ok && forced < count_min(count, candidate_count); forced++) {
-        bool exact = false;
-        ok = plan(kernel, &product, &job, failure) &&
-             (bench.cache == CACHE_COLD ? time_cold : time_graph)(&job, &seconds, failure) &&
-             is_exact(c_bytes, &exact, failure);
-        if (ok)
-            print_tiling(&candidates[forced].tiling, exact ? seconds : NAN);
-        *wrong += ok && !exact;
+    for (candidate_count = forced = 0; ok && forced < count; forced++) {
+        ok = prepare_tiling(kernel, &product, c_bytes, &timed[forced], failure);
+        count = (int)count_min(count_min(count, MAX_TIMED), candidate_count);
     }
-    return ok;
+    if (!ok || !time_tilings(timed, count, failure))
+        return false;
+    print_problem(&problem);
+    for (struct timed_tiling *each = timed; each < timed + count; each++) {
+        print_tiling(&each->tiling,
+                     each->is_exact ? summarize(each->seconds, bench.rounds).median : NAN);
+        *wrong += !each->is_exact;
+    }
+    return true;
 }
 
 static bool open_bench(struct scope *scope, struct failure *failure) {
-    return open_first_gpu(&bench.device, failure) && scope_stream(scope, &bench.stream, failure) &&
-           (bench.start = scope_event(scope, failure)) &&
-           (bench.end = scope_event(scope, failure)) &&
-           (bench.inputs = scope_allocate(scope, MEMORY_DEVICE, 2 * ARRAY_BYTES, failure)) &&
+    bool ok = open_first_gpu(&bench.device, failure) && scope_stream(scope, &bench.stream, failure);
+    for (int i = 0; ok && i < MAX_TIMED; i++)
+        ok = (bench.starts[i] = scope_event(scope, failure)) &&
+             (bench.ends[i] = scope_event(scope, failure));
+    return ok &&
+           (bench.integers = scope_allocate(scope, MEMORY_DEVICE, 2 * ARRAY_BYTES, failure)) &&
+           (bench.reals = scope_allocate(scope, MEMORY_DEVICE, 2 * ARRAY_BYTES, failure)) &&
            (bench.c = scope_allocate(scope, MEMORY_DEVICE, ARRAY_BYTES, failure)) &&
            (bench.expected = scope_allocate(scope, MEMORY_DEVICE, ARRAY_BYTES, failure)) &&
            (bench.workspace = scope_allocate(scope, MEMORY_DEVICE, 4 * ARRAY_BYTES, failure)) &&
@@ -266,7 +313,7 @@ static void read_numbers(char *text, int64_t *const *numbers, int count) {
 }
 
 int main(int argc, char **argv) {
-    bench.replays = argc > 1 ? count_max(strtol(argv[1], NULL, 10), 1) : 1;
+    bench.rounds = argc > 1 ? count_clamp(strtol(argv[1], NULL, 10), 1, MAX_ROUNDS) : 1;
     struct failure failure = {0};
     struct scope scope = {.device = &bench.device};
     int wrong = 0;
