@@ -17,112 +17,20 @@
 // a box that several of them need is loaded once and multicast to all.
 //
 //   wgmma_pipeline.cuh  the tile shape, the shared-memory layout and the mbarriers
+//   wgmma_producer.cuh  the TMA loads
 //   wgmma_mainloop.cuh  the wgmmas for one k-tile, which differ by element type
+//   wgmma_split_k.cuh   accumulators that cover only a part of k
 //   wgmma_epilogue.cuh  from the accumulators to C
 //
 // Bottleneck: power. The GPU lowers its clock to sustain this kernel.
 #include "wgmma.h"
 
 #include "../element.cuh"
-#include "../ptx/dependent_launch.cuh"
 #include "wgmma_epilogue.cuh"
 #include "wgmma_mainloop.cuh"
+#include "wgmma_producer.cuh"
 
 namespace {
-
-// This block's share of the TMA loads of one operand's k-tile, which has `end` rows in shared
-// memory. `mn` is the tile's first row of A, or first column of B. The whole warp calls this, so
-// that the compiler can keep the operands in uniform registers, which TMA instructions read.
-template <int max_boxes, bool k_major>
-__device__ void load_k_tile(box_row *to, int end, const tensor_map &map, const tma_share &share,
-                            int matrix, int mn, int k, ptx::mbarrier &full, uint64_t policy) {
-    if (!ptx::elect_one())
-        return;
-    full.arrive_expect_tx(share.arriving_bytes);
-#pragma unroll
-    for (int i = 0, at = share.first; i < max_boxes && (i == 0 || at < end);
-         i++, at += share.stride) {
-        const ptx::box_corner corner = {k_major ? k : mn + at,
-                                        (k_major ? mn + at : k) + share.row_offset, matrix};
-        if (share.multicast_mask)
-            ptx::tma_load_multicast(share.multicast_mask, to + at + share.row_offset, map, corner,
-                                    full, policy);
-        else
-            ptx::tma_load(to + at, map, corner, full, policy);
-    }
-}
-
-__device__ unsigned rank_in_cluster(const tile_schedule &schedule) {
-    return blockIdx.x & (schedule_cluster_blocks(&schedule) - 1);
-}
-
-// Every warp calls this once, before it uses an mbarrier.
-__device__ void wait_for_barrier_init(const tile_schedule &schedule) {
-    if (schedule_tiles_per_cluster(&schedule) > 1)
-        ptx::sync_cluster();
-    else
-        ptx::sync_block();
-}
-
-// The persistent loop: calls `work(index, nth, is_last)` for each of this block's work units, of
-// which there is at least one. A unit is one tile of C, or with split-K one range of its k-tiles
-// (schedule.h).
-template <typename Work>
-__device__ void for_each_unit(const tile_schedule &schedule, Work work) {
-    const unsigned shift = small_log2(schedule_cluster_blocks(&schedule));
-#pragma unroll 1
-    for (unsigned index = blockIdx.x >> shift, nth = 0;; index += gridDim.x >> shift, nth++) {
-        const bool is_last = index + (gridDim.x >> shift) >= schedule_units(&schedule);
-        work(index, nth, is_last);
-        if (is_last)
-            return;
-    }
-}
-
-enum class input {
-    a,
-    b
-};
-
-// A producer warp.
-template <typename Tile, input which>
-__device__ void produce(const wgmma_args &args, shared_storage &shared) {
-    constexpr bool is_b = which == input::b;
-    const tile_schedule &schedule = args.schedule;
-    const unsigned rank = rank_in_cluster(schedule);
-    const tma_share share = args.shares[is_b][rank];
-    constexpr int max_boxes = is_b ? Tile::max_consumers * CONSUMER_COLUMNS / Tile::b_box_rows : 1;
-    box_row *const stage_buffers = shared.stage_buffers(schedule.tile) + (is_b ? Tile::rows : 0);
-    pipeline_state state(args);
-    const uint64_t policy = ptx::cache_policy(args.evict_first[is_b]);
-
-    for_each_unit(schedule, [&](unsigned index, unsigned nth, bool) {
-        const work_unit unit = schedule_unit(&schedule, index, rank);
-        const int mn = ptx::warp_uniform(is_b ? unit.left : unit.top);
-        const bool is_broadcast = (is_b ? args.product.stride_b : args.product.stride_a) == 0;
-        const int matrix = ptx::warp_uniform(is_broadcast ? 0 : unit.batch);
-        if (!is_b && ptx::elect_one()) // the same thread then arrives on `full`
-            shared.unit(nth) = unit;
-        if (nth == 0) { // wait late, to overlap the arithmetic above
-            wait_for_barrier_init(schedule);
-            ptx::grid_dependency_sync(); // the previous kernel may still be writing the inputs
-        }
-#pragma unroll 1
-        for (unsigned k_tile = unit.k_tile_begin; k_tile < unit.k_tile_end;
-             k_tile++, state.advance()) {
-            ptx::mbarrier &full = shared.full[state.stage];
-            shared.empty[state.stage].wait(state.phase ^ 1); // returns at once on the first pass
-            load_k_tile<max_boxes, !is_b || Tile::b_is_k_major>(
-                stage_buffers + state.row, is_b ? schedule.tile.columns : Tile::rows,
-                is_b ? args.b : args.a, share, matrix, mn, k_tile * Tile::tile_k, full, policy);
-        }
-    });
-    // Producer tail: a block must not exit while its peers can still arrive on its mbarriers.
-#pragma unroll 1
-    for (int i = 0; schedule_tiles_per_cluster(&schedule) > 1 && i < state.stages;
-         i++, state.advance())
-        shared.empty[state.stage].wait(state.phase ^ 1);
-}
 
 // Releases a stage: arrives on the `empty` mbarrier of every block that loaded part of it, which
 // are those in this block's row and column of the cluster tile. A different thread signals each.
@@ -130,17 +38,13 @@ struct stage_releaser {
     uint32_t empty; // the address of empty[0] in the block that this thread signals
     bool signals;
 
-    __device__ stage_releaser(const tile_schedule &schedule, shared_storage &shared) {
-        constexpr int spacing = WARPGROUP_THREADS / 8; // one thread for each of up to 8 peers
-        const unsigned tiles = schedule_tiles_per_cluster(&schedule),
-                       rank = rank_in_cluster(schedule);
-        const unsigned peer_rank = threadIdx.x % WARPGROUP_THREADS / spacing;
-        const tile_coord own = coord_in_cluster(&schedule, rank),
-                         peer = coord_in_cluster(&schedule, peer_rank);
-        signals = threadIdx.x % spacing == 0 && peer_rank < tiles &&
-                  (own.row == peer.row || own.column == peer.column);
-        // `tiles` is a power of two, and the rank's higher bits are the block's split of k.
-        empty = ptx::mapa(shared.empty, (rank & -tiles) + (peer_rank & (tiles - 1)));
+    __device__ stage_releaser(const wgmma_args &args, shared_storage &shared) {
+        constexpr int spacing = WARPGROUP_THREADS / MAX_CLUSTER_BLOCKS;
+        const unsigned rank = ptx::cluster_rank(), peer = threadIdx.x % WARPGROUP_THREADS / spacing;
+        const unsigned peers =
+            args.shares[rank][0].multicast_mask | args.shares[rank][1].multicast_mask | 1 << rank;
+        signals = threadIdx.x % spacing == 0 && peers >> peer & 1;
+        empty = ptx::mapa(shared.empty, signals ? peer : rank);
     }
 
     __device__ void operator()(int stage, bool condition = true) const {
@@ -148,42 +52,72 @@ struct stage_releaser {
     }
 };
 
-// A consumer warp. `warp` counts from the first consumer's.
+__device__ work_unit last_unit_of_block(const wgmma_args &args) {
+    const wgmma_pipeline &pipeline = args.pipeline;
+    if (pipeline.last_wave == 0)
+        return first_unit_of_block(args);
+    const unsigned index = pipeline.last_wave + (blockIdx.x >> pipeline.cluster_blocks_log2);
+    return schedule_unit(&args.schedule, index < pipeline.units ? index : index - pipeline.clusters,
+                         ptx::cluster_rank());
+}
+
+// A consumer warp. `warp` counts from the first consumer's. It need not wait for the previous
+// kernel, since it touches no global memory before the producers' first loads have arrived.
 template <typename Tile, typename Mainloop>
-__device__ void consume(const wgmma_args &args, shared_storage &shared, int warp) {
-    const tile_schedule &schedule = args.schedule;
-    const unsigned rank = rank_in_cluster(schedule);
-    box_row *const a = shared.stage_buffers(schedule.tile);
+__device__ void consume(const wgmma_args &args, shared_storage &shared, unsigned warp) {
+    const wgmma_pipeline &pipeline = args.pipeline;
+    box_row *const a = shared.stage_buffers(pipeline);
     box_row *const b = a + Tile::rows + warp / WARPGROUP_WARPS * CONSUMER_COLUMNS;
     const stage_view first_stage = {ptx::warp_uniform(ptx::make_descriptor(a)),
                                     ptx::warp_uniform(ptx::make_descriptor(b)), b, 0};
-    const stage_releaser release(schedule, shared);
+    const stage_releaser release(args, shared);
     pipeline_state state(args);
-    tile_epilogue<Tile> epilogue(args, shared, warp);
+    tile_epilogue<Tile> epilogue(args, shared, warp, last_unit_of_block(args));
 
-    ptx::grid_dependency_sync();
-    for_each_unit(schedule, [&](unsigned, unsigned nth, bool is_last) {
+#pragma unroll 1
+    for (unsigned index = blockIdx.x >> pipeline.cluster_blocks_log2, nth = 0;; nth++) {
+        index += pipeline.clusters;
+        const bool is_last = index >= pipeline.units;
         Mainloop mainloop;
         shared.full[state.stage].wait(state.phase);
         const unsigned k_tiles =
             ptx::warp_uniform(shared.unit(nth).k_tile_end - shared.unit(nth).k_tile_begin);
+        unsigned next_store = epilogue.has_deferred_stores() ? 0 : k_tiles;
 #pragma unroll 1
         for (unsigned k_tile = 0; k_tile < k_tiles; k_tile++, state.advance()) {
             shared.full[state.stage].wait(state.phase);
             mainloop.mma(first_stage.at(state), k_tile == 0, release);
-            if (__builtin_expect(epilogue.has_deferred_stores(), false) &&
-                (k_tile & args.store_interval_mask) == 0)
+            if (Tile::deferred_buffers > 0 && __builtin_expect(k_tile == next_store, false)) {
                 epilogue.store_deferred_buffer();
+                next_store =
+                    epilogue.has_deferred_stores() ? k_tile + args.store_interval : k_tiles;
+            }
         }
         mainloop.finish(args, release);
-        epilogue.take_tile(mainloop.accum, shared.unit(nth), is_last);
-    });
+        epilogue.store_tile(mainloop.accum, nth, is_last);
+        if (is_last)
+            break;
+    }
     epilogue.finish();
+}
+
+// The producer warpgroup has two warps to spare, one for each operand.
+template <typename Tile, bool is_b>
+__device__ void prefetch(const wgmma_args &args) {
+    if (ptx::elect_one())
+        ptx::prefetch_tensor_map(is_b ? args.b : args.a);
+    wait_for_barrier_init(args.pipeline);
+    producer<Tile, is_b>(args).prefetch();
+    if (!is_b)
+        ptx::grid_dependency_sync();
+    else if (args.c_uses_tma && args.pipeline.last_wave > 0 && ptx::elect_one())
+        ptx::prefetch_tensor_map(args.c);
+    split_k<Tile>::sync_producers(args);
 }
 
 // Per thread: those that the consumers leave.
 template <typename Tile>
-constexpr int producer_registers = Tile::max_consumers == 2 ? 40 : 32;
+constexpr int producer_registers = Tile::max_consumers == 2 ? 24 : 32;
 
 } // namespace
 
@@ -191,27 +125,17 @@ template <typename Tile, template <typename> class Mainloop>
 __global__ void __launch_bounds__((1 + Tile::max_consumers) * WARPGROUP_THREADS, 1)
     matmul_wgmma(const __grid_constant__ wgmma_args args) {
     shared_storage &shared = shared_storage::get();
-    const int warp = ptx::warp_uniform(threadIdx.x / WARP_THREADS);
-    // The first warpgroup produces. Its last two warps only prefetch TMA descriptors.
+    const unsigned warp = ptx::warp_uniform(threadIdx.x / WARP_THREADS);
+    shared.init_barriers(args.pipeline, warp - WARPGROUP_WARPS);
     if (warp < WARPGROUP_WARPS) {
         ptx::setmaxnreg_dec<producer_registers<Tile>>();
-        if (warp < 2) {
-            if (warp & 1)
-                produce<Tile, input::b>(args, shared);
-            else
-                produce<Tile, input::a>(args, shared);
-        } else {
-            if (ptx::elect_one()) {
-                ptx::prefetch_tensor_map(warp == 2 ? args.a : args.b);
-                if (warp == 3 && args.c_uses_tma)
-                    ptx::prefetch_tensor_map(args.c);
-            }
-            wait_for_barrier_init(args.schedule);
-        }
-        tile_epilogue<Tile>::sync_producers(args.schedule);
+        if (warp < 2)
+            warp & 1 ? producer<Tile, true>(args).load(shared)
+                     : producer<Tile, false>(args).load(shared);
+        else
+            warp & 1 ? prefetch<Tile, true>(args) : prefetch<Tile, false>(args);
     } else {
-        shared.init_barriers(args.schedule, warp - WARPGROUP_WARPS);
-        wait_for_barrier_init(args.schedule);
+        wait_for_barrier_init(args.pipeline);
         ptx::setmaxnreg_inc<Tile::consumer_registers>();
         consume<Tile, Mainloop<Tile>>(args, shared, warp - WARPGROUP_WARPS);
     }
@@ -228,8 +152,8 @@ static kernel_entry entry_for(int tile_rows) {
         return cooperative_entry(
             matmul_wgmma<tile<type, Input, Result, b_k_major, rows>, Mainloop>);
     else
-        return entry_for<type, Input, Result, b_k_major, Mainloop,
-                         rows - WGMMA_ROW_STEP(type, rows)>(tile_rows);
+        return entry_for<type, Input, Result, b_k_major, Mainloop, rows - WGMMA_ROW_STEP(type)>(
+            tile_rows);
 }
 
 template <bool b_k_major>

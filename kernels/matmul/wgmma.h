@@ -10,17 +10,17 @@ enum {
     WGMMA_SHARED_BYTES = 227 * 1024, /* the maximum per block */
     WARPGROUP_WARPS = 4,
     WARPGROUP_THREADS = WARPGROUP_WARPS * WARP_THREADS,
-    CONSUMER_COLUMNS = 64, /* of a tile, per consumer warpgroup */
-    SUBTILE_ROWS = 16,     /* the epilogue stores a tile in subtiles of this height */
-    SWIZZLE_ROWS = 8,      /* every TMA box has a multiple of this many rows */
-    SWIZZLE_BYTES = 128,   /* the width of every TMA box, and so of a k-tile along k */
+    CONSUMER_COLUMNS = 64,  /* of a tile, per consumer warpgroup */
+    SUBTILE_ROWS = 16,      /* the epilogue stores a tile in subtiles of this height */
+    WGMMA_MAX_BLOCKS = 144, /* the SMs of a whole GH100 */
+    SWIZZLE_ROWS = 8,       /* every TMA box has a multiple of this many rows */
+    SWIZZLE_BYTES = 128,    /* a TMA box's row in shared memory, and so a k-tile along k */
 };
 
 /* The instantiated tiles: heights from the greatest down in steps, each with as many consumers as
  * have registers for their accumulators. f32 stands for the f16 pairs of emulated.cu. */
 #define WGMMA_IS_16_BIT(type) ((type) == TYPE_F16 || (type) == TYPE_BF16)
-#define WGMMA_ROW_STEP(type, rows)                                                                 \
-    (WGMMA_IS_16_BIT(type) && (rows) <= 160 ? 16 : (type) == TYPE_RESIDUE ? 64 : 32)
+#define WGMMA_ROW_STEP(type) (WGMMA_IS_16_BIT(type) ? 16 : (type) == TYPE_RESIDUE ? 64 : 32)
 #define WGMMA_MAX_ROWS(type) ((type) == TYPE_F32 ? 128 : 256)
 #define WGMMA_MAX_CONSUMERS(type, rows)                                                            \
     ((WGMMA_IS_16_BIT(type) || (type) == TYPE_I8) && (rows) <= 192 ? 3                             \
@@ -29,15 +29,20 @@ enum {
 
 /* A consumer thread's registers, set with setmaxnreg. Its accumulators alone take up to 192, and
  * all the warpgroups together must fit in the SM's 64K. */
-#define WGMMA_CONSUMER_REGISTERS(type, rows) (WGMMA_MAX_CONSUMERS(type, rows) == 2 ? 232 : 160)
+#define WGMMA_CONSUMER_REGISTERS(type, rows) (WGMMA_MAX_CONSUMERS(type, rows) == 2 ? 240 : 160)
+
+/* Those of them that addresses and counters take, and in tf32 the fragments of B. */
+#define WGMMA_RESERVED_REGISTERS(type, rows) ((type) == TYPE_TF32 ? 56 : (rows) > 192 ? 40 : 32)
 
 /* How many epilogue buffers of a finished tile a consumer can keep in registers, at 16 for each, so
- * that their stores overlap the next tile's main loop. Addresses and counters take 32. f8 and f32
- * need the rest for their partial accumulators. */
+ * that their stores overlap the next tile's main loop. f8 and f32 need the registers for their
+ * partial accumulators. */
 #define WGMMA_DEFERRED_BUFFERS(type, rows)                                                         \
     ((type) == TYPE_F8 || (type) == TYPE_F32                                                       \
          ? 0                                                                                       \
-         : (WGMMA_CONSUMER_REGISTERS(type, rows) - (rows) / 2 - 32) / 16)
+         : (WGMMA_CONSUMER_REGISTERS(type, rows) - (rows) / 2 -                                    \
+            WGMMA_RESERVED_REGISTERS(type, rows)) /                                                \
+               16)
 
 /* Whether the epilogue can store a tile transposed. If B is k-major like A, the two can then change
  * places, so that it is the width of a tile of C that has almost any value. */
@@ -94,24 +99,54 @@ struct tensor_map {
  * that start at rows first, first + stride, ...; or, where blocks share each box, the part of every
  * box from `row_offset` on. */
 struct tma_share {
-    int multicast_mask; /* one bit per destination rank; 0 for no multicast */
-    int first, stride, row_offset;
-    int arriving_bytes; /* from all the blocks that share the loads */
+    uint8_t multicast_mask; /* one bit per destination rank; 0 for no multicast */
+    uint8_t first, row_offset;
+    uint16_t stride;
+    uint16_t arriving_bytes; /* from all the blocks that share the loads */
 };
 
-/* TMA boxes are SWIZZLE_BYTES wide. A's are as high as a tile, and C's as a subtile. */
+/* A work_unit of the first wave, whose numbers are small. */
+struct first_unit {
+    uint16_t batch, top, left;
+    int16_t partial_index;
+    unsigned k_tile_begin, k_tile_end;
+};
+
+/* What follows from the tile and the grid. */
+struct wgmma_pipeline {
+    int columns;          /* of a tile */
+    int epilogue_buffers; /* of each consumer */
+    int epilogue_rows, stage_rows, stages;
+    unsigned releases; /* arrivals that empty a stage */
+    unsigned units, clusters, cluster_blocks_log2;
+    unsigned last_wave; /* the index of its first unit */
+    /* TMA is slow to write the zeros past a matrix's end. So a tile's loads of A start no lower
+     * than this row, and a box of B no further right than this column. What is then computed twice
+     * is stored only by the tile that it belongs to. */
+    int last_start[2];
+    bool multicasts;
+    bool is_broadcast[2]; /* A and B */
+    bool evict_first[2];  /* in L2 */
+    bool prefetches[2];   /* into L2, while the previous kernel finishes */
+};
+
+/* Parameters are read through the constant cache, in which each new line of 64 bytes costs over a
+ * hundred cycles. So the host works out all that a block needs before its first load, and that lies
+ * in three lines: `pipeline`, its share, and its first unit. */
 struct wgmma_args {
+    /* A's boxes are as high as a tile, and C's as a subtile. */
     struct tensor_map a, b, c;
+    struct wgmma_pipeline pipeline;
+    alignas(64) struct tma_share shares[MAX_CLUSTER_BLOCKS][2]; /* by rank, of A and B */
     struct tile_schedule schedule;
-    int stages;
-    unsigned store_interval_mask;     /* k-tiles between deferred stores, less one */
-    bool evict_first[2];              /* A and B, in L2 */
+    int deferred_buffers;             /* at most; the main loop has a k-tile for each */
+    unsigned store_interval;          /* k-tiles between deferred stores */
     bool transposes_c;                /* C is stored as n x m, with m a multiple of 4 */
     bool c_uses_tma;                  /* false if the rows of C are not aligned for TMA */
     struct matmul_args product;       /* its a and b are not used */
     void *partials;                   /* of the accumulator type */
     const struct value_range *ranges; /* of A and B, for f32 */
-    struct tma_share shares[2][MAX_CLUSTER_BLOCKS]; /* of A and B, by rank in the cluster */
+    alignas(16) struct first_unit first_units[WGMMA_MAX_BLOCKS];
 };
 
 /* A block has one consumer warpgroup per CONSUMER_COLUMNS of the tile, and one producer warpgroup.

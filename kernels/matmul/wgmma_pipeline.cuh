@@ -55,6 +55,13 @@ struct tile {
     }
 };
 
+// Where in C a consumer's part of a tile begins, and how far it is from there to the edges.
+struct tile_destination {
+    int64_t offset;
+    int pitch, rows, columns;
+    unsigned subtiles; // a bit for each that this block stores
+};
+
 // The start of shared memory; the epilogue buffers and then the stages follow. A stage is A's box,
 // which is k-major (k runs along its rows), and then B's boxes: CONSUMER_COLUMNS rows per consumer,
 // which lie as B does in global memory.
@@ -66,6 +73,9 @@ struct alignas(swizzle_period) shared_storage {
     // The block's nth unit, which the producer of A hands to the consumers along with its first
     // k-tile. A unit takes at least one stage, so a slot is long finished with when it is reused.
     work_unit units[2 * WGMMA_MAX_STAGES];
+
+    // Each consumer warp works out that of its last tile while the first loads are in flight.
+    tile_destination last_destinations[3 * WARPGROUP_WARPS];
 
     __device__ work_unit &unit(unsigned nth) {
         return units[nth % (2 * WGMMA_MAX_STAGES)];
@@ -79,16 +89,14 @@ struct alignas(swizzle_period) shared_storage {
     }
 
     // mbarrier.init is slow enough to show in a small GEMM, so four warps share the work.
-    __device__ void init_barriers(const tile_schedule &schedule, int warp) {
+    __device__ void init_barriers(const wgmma_pipeline &pipeline, unsigned warp) {
         constexpr int per_warp = WGMMA_MAX_STAGES / 4;
-        const unsigned multicast_sources = schedule.cluster.rows + schedule.cluster.columns - 1;
         if (warp >= 4 || !ptx::elect_one())
             return;
 #pragma unroll
         for (int i = 0; i < per_warp; i++) {
             full[warp * per_warp + i].init(2); // one arrival from each producer
-            empty[warp * per_warp + i].init(unsigned(schedule.tile.columns) / CONSUMER_COLUMNS *
-                                            multicast_sources);
+            empty[warp * per_warp + i].init(pipeline.releases);
         }
         if (warp == 3)
             split_k_full.init(1);
@@ -99,10 +107,30 @@ struct alignas(swizzle_period) shared_storage {
         return reinterpret_cast<box_row *>(this + 1);
     }
 
-    __device__ box_row *stage_buffers(tile_shape tile) {
-        return epilogue_buffers() + wgmma_epilogue_rows(tile);
+    __device__ box_row *stage_buffers(const wgmma_pipeline &pipeline) {
+        return epilogue_buffers() + pipeline.epilogue_rows;
     }
 };
+
+// Every warp calls this once, before it uses an mbarrier.
+__device__ inline void wait_for_barrier_init(const wgmma_pipeline &pipeline) {
+    if (pipeline.multicasts)
+        ptx::sync_cluster();
+    else
+        ptx::sync_block();
+}
+
+__device__ inline work_unit first_unit_of_block(const wgmma_args &args) {
+    const first_unit unit = args.first_units[blockIdx.x];
+    return {unit.batch,        unit.top,        unit.left,
+            unit.k_tile_begin, unit.k_tile_end, unit.partial_index};
+}
+
+// The row of C that the first row of a tile's accumulators belongs to. It is above the tile's `top`
+// at the lower edge of C.
+__device__ inline int first_row(const wgmma_args &args, int top) {
+    return min(top, args.pipeline.last_start[0]);
+}
 
 // A position in the pipeline. Each mbarrier is reused on every pass over the stages, and the phase
 // bit, which flips at wrap-around, tells one pass from the next.
@@ -112,7 +140,7 @@ struct pipeline_state {
     unsigned phase = 0;
 
     __device__ explicit pipeline_state(const wgmma_args &args)
-        : stages(args.stages), stage_rows(args.schedule.tile.rows + args.schedule.tile.columns) {}
+        : stages(args.pipeline.stages), stage_rows(args.pipeline.stage_rows) {}
 
     __device__ void advance() {
         row += stage_rows;

@@ -59,21 +59,20 @@ __device__ inline void mbarrier_arrive_cluster(uint32_t barrier, bool condition)
                  : "memory");
 }
 
-// Stores four values into the block of that rank, and counts their bytes on that block's `barrier`.
+// Stores four values into another block, and counts their bytes on its `barrier`. Both addresses
+// are from `mapa`.
 #define ST_ASYNC(type, constraint)                                                                 \
     asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4." type             \
-                 " [%0], {%2, %3, %4, %5}, [%1];" ::"r"(mapa(local, rank)),                        \
-                 "r"(mapa(&barrier, rank)), constraint(values[0]), constraint(values[1]),          \
+                 " [%0], {%2, %3, %4, %5}, [%1];" ::"r"(to),                                       \
+                 "r"(barrier), constraint(values[0]), constraint(values[1]),                       \
                  constraint(values[2]), constraint(values[3])                                      \
                  : "memory")
 
-__device__ inline void st_async(unsigned rank, void *local, const float *values,
-                                mbarrier &barrier) {
+__device__ inline void st_async(uint32_t to, const float *values, uint32_t barrier) {
     ST_ASYNC("f32", "f");
 }
 
-__device__ inline void st_async(unsigned rank, void *local, const int32_t *values,
-                                mbarrier &barrier) {
+__device__ inline void st_async(uint32_t to, const int32_t *values, uint32_t barrier) {
     ST_ASYNC("s32", "r");
 }
 

@@ -48,6 +48,13 @@ __device__ inline void tma_load_multicast(uint16_t multicast_mask, void *to, con
                  : "memory");
 }
 
+// Into L2 only.
+__device__ inline void tma_prefetch(const tensor_map &map, box_corner at, uint64_t policy) {
+    asm volatile("cp.async.bulk.prefetch.tensor.3d.L2.global.L2::cache_hint"
+                 " [%0, {%1, %2, %3}], %4;" ::"l"(&map),
+                 "r"(at.column), "r"(at.row), "r"(at.matrix), "l"(policy));
+}
+
 // Makes this thread's shared-memory writes visible to the async proxy, through which TMA reads.
 __device__ inline void fence_proxy_async() {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");

@@ -24,6 +24,12 @@ __device__ T warp_uniform(T value) {
     return __shfl_sync(~0u, value, 0);
 }
 
+__device__ inline unsigned cluster_rank() {
+    unsigned rank;
+    asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+    return rank;
+}
+
 // Unlike __syncthreads, warps may come to these from different places in the code.
 __device__ inline void sync_block() {
     asm volatile("barrier.sync 0;" ::: "memory");

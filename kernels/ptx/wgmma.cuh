@@ -30,9 +30,9 @@ __device__ void fence_accumulators(Accum (&accum)[count]) {
 #pragma unroll
     for (int i = 0; i < count; i++) {
         if constexpr (std::is_same_v<Accum, float>)
-            asm volatile("" : "+f"(accum[i])::"memory");
+            asm volatile("" : "+f"(accum[i]));
         else
-            asm volatile("" : "+r"(accum[i])::"memory");
+            asm volatile("" : "+r"(accum[i]));
     }
 }
 

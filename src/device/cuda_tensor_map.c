@@ -30,7 +30,7 @@ static CUtensorMapDataType data_type(int bytes) {
     return bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
 }
 
-bool gpu_tensor_map(struct aligned_matrix matrix, int element_bytes, int box_rows,
+bool gpu_tensor_map(struct aligned_matrix matrix, int element_bytes, int box_rows, int box_bytes,
                     struct tensor_map *map, struct failure *failure) {
     static PFN_cuTensorMapEncodeTiled_v12000 encode;
     if (!encode && !find_encoder(&encode, failure))
@@ -39,7 +39,7 @@ bool gpu_tensor_map(struct aligned_matrix matrix, int element_bytes, int box_row
                                (cuuint64_t)matrix.matrices};
     const cuuint64_t strides[] = {(cuuint64_t)matrix.pitch_bytes,
                                   (cuuint64_t)(matrix.rows * matrix.pitch_bytes)};
-    const cuuint32_t box[] = {(cuuint32_t)(SWIZZLE_BYTES / element_bytes), (cuuint32_t)box_rows, 1};
+    const cuuint32_t box[] = {(cuuint32_t)(box_bytes / element_bytes), (cuuint32_t)box_rows, 1};
     const cuuint32_t element_strides[] = {1, 1, 1};
     CUresult result =
         encode((CUtensorMap *)map, data_type(element_bytes), 3, (void *)matrix.start, dims, strides,

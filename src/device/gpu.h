@@ -45,6 +45,8 @@ struct graph *gpu_capture_graph(struct scope *scope, struct stream stream, queue
                                 void *context, int64_t times, struct failure *failure);
 bool gpu_launch_graph(struct stream stream, struct graph *graph, struct failure *failure);
 
-/* A TMA tensor map for elements of 1, 2 or 4 bytes, with boxes SWIZZLE_BYTES wide. */
-bool gpu_tensor_map(struct aligned_matrix matrix, int element_bytes, int box_rows,
+/* A TMA tensor map for elements of 1, 2 or 4 bytes, whose boxes have `box_rows` rows of
+ * `box_bytes`. In shared memory each row takes SWIZZLE_BYTES, which is also the most that it can
+ * have. */
+bool gpu_tensor_map(struct aligned_matrix matrix, int element_bytes, int box_rows, int box_bytes,
                     struct tensor_map *map, struct failure *failure);

@@ -25,6 +25,7 @@ core_sources += files(
   'matmul/tuned.c',
   'matmul/verify.c',
   'matmul/wgmma_cost.c',
+  'matmul/wgmma_launch.c',
   'memory.c',
   'operands.c',
   'peer.c',

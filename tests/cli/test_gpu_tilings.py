@@ -8,8 +8,12 @@ from matmul_kernels import must_run
 
 pytestmark = pytest.mark.gpu
 
-# The batch, m, n and k: ragged, with few rows, with few columns, deep, and with several waves.
-PRODUCTS = ["3 97 89 83", "1 5 1544 1032", "2 1031 12 520", "1 40 72 9001", "1 2100 2312 264"]
+# The batch, m, n and k: ragged, with few rows, with few columns, deep, with several waves,
+# with rows of C that TMA cannot store, and deep with a last tile that overlaps the one above it.
+PRODUCTS = [
+    *["3 97 89 83", "1 5 1544 1032", "2 1031 12 520", "1 40 72 9001", "1 2100 2312 264"],
+    *["1 1000 1001 520", "1 700 24 3000"],
+]
 TILINGS = 40  # of each product
 
 

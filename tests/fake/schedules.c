@@ -99,11 +99,26 @@ static void run_schedule(const struct fake_launch *launch, const struct schedule
     free_operands(&operands);
 }
 
+static bool first_units_are_right(const struct wgmma_args *args, unsigned grid) {
+    const unsigned blocks = schedule_cluster_blocks(&args->schedule);
+    bool right = grid <= WGMMA_MAX_BLOCKS;
+    for (unsigned i = 0; right && i < grid; i++) {
+        const struct work_unit unit = schedule_unit(&args->schedule, i / blocks, i % blocks);
+        const struct first_unit first = args->first_units[i];
+        right = first.batch == unit.batch && first.top == unit.top && first.left == unit.left &&
+                first.k_tile_begin == unit.k_tile_begin && first.k_tile_end == unit.k_tile_end &&
+                first.partial_index == unit.partial_index;
+    }
+    return right;
+}
+
+/* Given first units that are not the schedule's, it writes nothing. */
 void fake_wgmma(const struct fake_launch *launch) {
     const struct wgmma_args *args = &launch->args.largest;
     const int width = dtypes[args->product.type == TYPE_F32 ? TYPE_F16 : args->product.type].bytes;
-    run_schedule(launch, &(struct scheduled){&args->product, &args->schedule, args->partials,
-                                             SWIZZLE_BYTES / width, args});
+    if (first_units_are_right(args, launch->grid.x))
+        run_schedule(launch, &(struct scheduled){&args->product, &args->schedule, args->partials,
+                                                 SWIZZLE_BYTES / width, args});
 }
 
 static struct tile_kernel instantiation_of(const void *function,

@@ -2,6 +2,7 @@
  * provide for the table in matmul.c. */
 #pragma once
 
+#include "data/dtype.h"
 #include "workloads/matmul/tiling.h"
 #include "workloads/rotation.h"
 
@@ -106,9 +107,15 @@ queue_work enqueue_pipelined;
 matmul_planner plan_tma;
 queue_work enqueue_tma;
 
-/* wgmma.c. Those named `packed` are for inputs that already have their places in the plan. */
+/* wgmma.c and wgmma_launch.c. Those named `packed` are for inputs that already have their places in
+ * the plan. */
 matmul_planner plan_wgmma, suits_hopper, plan_packed_wgmma;
 queue_work enqueue_wgmma, enqueue_packed_wgmma;
+
+/* The width of what the tensor cores read: f32 reaches them as pairs of f16. */
+static inline int wgmma_input_width(enum element_type type) {
+    return dtypes[type == TYPE_F32 ? TYPE_F16 : type].bytes;
+}
 
 /* emulated.c for f32, and ozaki.c for f64. */
 matmul_planner plan_emulated, plan_ozaki;

@@ -43,7 +43,7 @@ static struct copies copies_of(const struct tiling_problem *problem, const struc
         .uses_l1 = by_element,
         .issue = by_element ? cost->element_copy * elements / WARP_THREADS
                             : cost->vector_copy * elements * (double)width / WARP_VECTOR_BYTES,
-        .bytes = rows * (row_bytes + (pitch > row_bytes ? fmax(32 - alignment, 0) : 0)),
+        .bytes = rows * (row_bytes + (pitch > row_bytes ? fmax(SECTOR_BYTES - alignment, 0) : 0)),
         .lines =
             rows * (pitch <= row_bytes ? row_bytes / CACHE_LINE_BYTES
                                        : 1 + fmax(row_bytes - alignment, 0) / CACHE_LINE_BYTES)};

@@ -193,7 +193,7 @@ static void list_wgmma(const struct listing *listing, bool transposed) {
     static const struct tile_shape cluster_shapes[] = {{1, 1}, {2, 1}, {1, 2}, {2, 2},
                                                        {4, 1}, {1, 4}, {4, 2}, {2, 4}};
     const enum element_type type = listing->problem->type;
-    for (int rows = WGMMA_MAX_ROWS(type); rows > 0; rows -= WGMMA_ROW_STEP(type, rows))
+    for (int rows = WGMMA_MAX_ROWS(type); rows > 0; rows -= WGMMA_ROW_STEP(type))
         for (int consumers = WGMMA_MAX_CONSUMERS(type, rows); consumers > 0; consumers--)
             for (int i = 0; i < LENGTH_OF(cluster_shapes); i++)
                 for (unsigned splits = 1; splits <= MAX_CLUSTER_BLOCKS; splits *= 2)

@@ -9,7 +9,8 @@
 #include "workloads/result.h"
 
 enum {
-    CACHE_LINE_BYTES = 128
+    CACHE_LINE_BYTES = 128,
+    SECTOR_BYTES = 32,
 };
 
 /* What the rule knows of a GPU. Where the device does not say, it holds a typical value. */

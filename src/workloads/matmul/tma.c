@@ -1,5 +1,6 @@
 /* The host's side of the tma kernel. */
 #include "kernels/matmul/tma.h"
+#include "kernels/matmul/wgmma.h"
 #include "workloads/matmul/packing.h"
 
 bool plan_tma(struct matmul_job *job, struct failure *failure) {
@@ -21,8 +22,10 @@ bool enqueue_tma(void *context, struct failure *failure) {
     const struct matmul_job *job = context;
     const int width = dtypes[job->product.type].bytes;
     struct tma_args args = {.product = job->product};
-    return gpu_tensor_map(packed_matrix(job, 0), width, TMA_BOX_ROWS, &args.a, failure) &&
-           gpu_tensor_map(packed_matrix(job, 1), width, TMA_BOX_ROWS, &args.b, failure) &&
+    return gpu_tensor_map(packed_matrix(job, 0), width, TMA_BOX_ROWS, SWIZZLE_BYTES, &args.a,
+                          failure) &&
+           gpu_tensor_map(packed_matrix(job, 1), width, TMA_BOX_ROWS, SWIZZLE_BYTES, &args.b,
+                          failure) &&
            enqueue_packing(job, failure) &&
            stream_launch(job->stream, &job->plan.launch, &args, failure);
 }

@@ -18,39 +18,62 @@ struct model {
     double mma_cycles;                  /* per k-tile */
 };
 
+/* The rows of an operand's k-tile that the block at the last corner of C requests. */
+struct requests {
+    double inside, outside; /* of the matrix */
+    double cut;             /* from its boxes, as in wgmma_launch.c */
+    double misaligned;
+};
+
+static struct requests requests_of(const struct model *model, bool is_b) {
+    const struct tiling_problem *problem = model->problem;
+    const struct tile_shape tile = model->schedule->tile, cluster = model->schedule->cluster;
+    const int peers = is_b ? cluster.rows : cluster.columns;
+    const int64_t side = is_b ? problem->n : problem->m,
+                  covered = is_b ? round_up(side, CONSUMER_COLUMNS)
+                                 : count_max(round_up(side, SUBTILE_ROWS), tile.rows),
+                  length = is_b ? tile.columns : tile.rows;
+    const double rows = (double)length / peers, beyond = (double)(covered - side) / peers;
+    const bool is_narrower = is_b && !problem->b_transposed && side < CONSUMER_COLUMNS,
+               is_lower = !is_narrower && peers == 1 && side < length &&
+                          (!is_b || length == CONSUMER_COLUMNS);
+    return (struct requests){.inside = rows - beyond,
+                             .outside = is_narrower || is_lower ? 0 : beyond,
+                             .cut = is_lower      ? beyond
+                                    : is_narrower ? beyond / 2 /* each row is still a request */
+                                                  : 0,
+                             .misaligned =
+                                 (is_b ? problem->b_pitch : problem->a_pitch) % SWIZZLE_BYTES
+                                     ? rows * (is_b ? model->columns_inside : model->rows_inside)
+                                     : 0};
+}
+
 static double k_tile_cycles(const struct model *model, int64_t active_blocks) {
     const struct tile_schedule *schedule = model->schedule;
     const struct wgmma_costs *cost = model->cost;
     const struct tile_shape tile = schedule->tile;
-    const double a_rows = (double)tile.rows / schedule->cluster.columns,
-                 b_rows = (double)tile.columns / schedule->cluster.rows,
-                 received = tile.rows + tile.columns;
-    const double a_outside = a_rows * (1 - model->rows_inside),
-                 b_outside = b_rows * (1 - model->columns_inside);
-    /* A box that no other block shares is cut to the size of a smaller matrix. */
-    const bool cuts_a = schedule->cluster.columns == 1 && model->problem->m < tile.rows,
-               cuts_b = schedule->cluster.rows == 1 && tile.columns == CONSUMER_COLUMNS &&
-                        model->problem->b_transposed && model->problem->n < tile.columns;
-    const double out_of_bounds = a_outside + b_outside,
-                 skipped = cuts_a * a_outside + cuts_b * b_outside;
-    const double misaligned =
-        (model->problem->a_pitch % SWIZZLE_BYTES ? a_rows * model->rows_inside : 0) +
-        (model->problem->b_pitch % SWIZZLE_BYTES ? b_rows * model->columns_inside : 0);
-    const double from_l2 = a_rows + b_rows - out_of_bounds + cost->misaligned_from_l2 * misaligned;
+    const struct requests a = requests_of(model, false), b = requests_of(model, true);
+    const double received = tile.rows + tile.columns,
+                 requested = (double)tile.rows / schedule->cluster.columns +
+                             (double)tile.columns / schedule->cluster.rows,
+                 cut = a.cut + b.cut, misaligned = a.misaligned + b.misaligned,
+                 past_k = 1 - (double)model->problem->k_bytes / SWIZZLE_BYTES / schedule->k_tiles;
+    const double from_l2 = a.inside + b.inside + cost->misaligned_from_l2 * misaligned;
     /* Concurrent clusters in a row or column of the raster read the same rows. */
     const struct tile_grid grid = schedule->cluster_tiles;
     const double readers_of_a = fmin(grid.columns,
                                      fmax((double)active_blocks /
                                               schedule_cluster_blocks(schedule) / grid.group_rows,
                                           1)),
-                 distinct =
-                     (a_rows - a_outside) / readers_of_a + (b_rows - b_outside) / grid.group_rows;
+                 distinct = a.inside / readers_of_a + b.inside / grid.group_rows,
+                 unshared = a.inside / sqrt(readers_of_a) + b.inside / sqrt(grid.group_rows);
     const double limits[] = {
-        cost->row_received * (received - skipped),
-        cost->row_requested * (a_rows + b_rows - skipped +
-                               cost->out_of_bounds_factor * (out_of_bounds - skipped) +
-                               cost->misaligned_request * misaligned) +
-            cost->row_multicast * (received - a_rows - b_rows),
+        cost->row_received * (received - cut),
+        cost->row_requested *
+                (requested - cut + cost->out_of_bounds_factor * (a.outside + b.outside) +
+                 cost->misaligned_request * misaligned) +
+            cost->row_unshared * unshared + cost->row_multicast * (received - requested) +
+            cost->partial_k_tile * past_k * requested,
         model->memory_factor *
             (cost->row_from_l2 * from_l2 + model->cache->distinct_row * distinct) *
             (double)active_blocks,
@@ -149,6 +172,9 @@ double wgmma_cycles(const struct tiling_problem *problem, const struct tiling *t
     const struct tile_shape tile = schedule->tile;
     const double instructions = problem->type == TYPE_F32 ? 6 : 4; /* wgmmas per k-tile */
     const double elements = (double)tile.rows * tile.columns;
+    const int width = dtypes[result_type(problem->type)].bytes;
+    const bool splits_sectors =
+        (tiling->transposed ? problem->m : problem->n) * width % SECTOR_BYTES;
     const struct model model = {
         .problem = problem,
         .schedule = schedule,
@@ -160,7 +186,8 @@ double wgmma_cycles(const struct tiling_problem *problem, const struct tiling *t
                           schedule->cluster.columns / tile.columns,
         .elements = elements,
         .memory_factor = 1 / (1 + cache->throttling * tensor_share(problem)),
-        .words = elements * dtypes[result_type(problem->type)].bytes / 2 / schedule->cluster_splits,
+        .words = elements * width / 2 / schedule->cluster_splits *
+                 (1 + splits_sectors * cost->misaligned_store),
         .mma_cycles = instructions * elements / 128};
     const double deferred = tiling->transposed ? 0 : deferred_share(problem->type, tile.rows),
                  element_stored = tiling->transposed ? cost->element_stored_transposed
