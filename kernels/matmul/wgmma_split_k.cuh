@@ -79,7 +79,7 @@ class split_k {
                                                  sizeof(Accum));
     }
 
-    // Those of them that are not above the tile's top.
+    // The owned subtiles that are not above the tile's top.
     __device__ unsigned subtiles_to_store(int top) const {
         return owned_subtiles & ~0u << min(unsigned(top - first_row(args, top)) / SUBTILE_ROWS, 16);
     }
