@@ -52,7 +52,9 @@ struct mma_core {
     static constexpr int warps_down = rows / warp_rows, warps_across = columns / warp_columns;
     static constexpr int threads = warps_down * warps_across * slices * WARP_THREADS;
     static constexpr int k_blocks = tile_k / slices / Warp::block_k, vector_length = 2;
-    static constexpr bool any_layout = takes_any_layout, spreads_copies = !any_layout;
+    static constexpr bool any_layout = takes_any_layout, spreads_copies = !any_layout,
+                          skips_last_copies = true;
+    static constexpr bool chooses_cache = sizeof(T) < 8; // in f64 it costs more than it gains
     // As far as the registers go. The loader's choice of layouts takes some.
     static constexpr int spare_registers = std::min(255, 64 * 1024 / threads / max_blocks) -
                                            int(sizeof(Warp::accum) + 2 * sizeof(fragments)) / 4;
@@ -130,13 +132,14 @@ static tile_kernel kernel_of(int index) {
     return kernel_among<
         mma_core<T, b_k_major, 128, 256,  64,  64, 64,  1, 4,  1, false>,
         mma_core<T, b_k_major, 128, 128,  64,  64, 64,  1, 4,  2>,
-        mma_core<T, b_k_major, 128,  64, 256,  64, 32,  2, 4,  1>,
+        mma_core<T, b_k_major,  96, 128, 128,  48, 64,  1, 3,  2>,
         mma_core<T, b_k_major,  64, 128,  64,  32, 64,  1, 4,  sizeof(T) == 2 ? 4 : 3>,
+        mma_core<T, b_k_major,  96,  64, 128,  48, 32,  1, 4,  2>,
         mma_core<T, b_k_major,  64,  64, 128,  32, 32,  1, 4,  3>,
-        mma_core<T, b_k_major, 128,  32, 128,  32, 32,  1, 4,  2>,
         mma_core<T, b_k_major,  32,  64, 256,  32, 32,  2, 4,  2>,
         mma_core<T, b_k_major,  32,  32, 256,  32, 32,  4, 4,  3>,
         mma_core<T, b_k_major,  64,  16, 256,  32, 16,  2, 4,  2>,
+        mma_core<T, b_k_major,  32,  16, 512,  32, 16,  8, 4,  2>,
         mma_core<T, b_k_major,  16,  64, 256,  16, 32,  2, 4,  2>,
         mma_core<T, b_k_major,  16,  32, 512,  16, 32,  4, 4,  2>>(index);
 }

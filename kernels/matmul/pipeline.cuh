@@ -19,7 +19,7 @@
 template <typename Core>
 constexpr int stage_bytes = Core::a_layout::bytes + Core::b_layout::bytes;
 
-// `copy(stage, part, parts)` starts a part of the next k-tile's copies into a stage.
+// `copy(copy_request)` starts a part of the next k-tile's copies into a stage.
 template <typename Core, typename Copy>
 __device__ void main_loop(Core &core, char *shared, int k_tiles, Copy copy) {
     // Without asynchronous copies, more than two would hide nothing.
@@ -28,7 +28,7 @@ __device__ void main_loop(Core &core, char *shared, int k_tiles, Copy copy) {
 #pragma unroll 1
     for (int stage = 0; stage < stages - 1; stage++) {
         if (stage < k_tiles)
-            copy(stage * stage_bytes<Core>, 0, 1);
+            copy({unsigned(stage * stage_bytes<Core>), 0, 1, true});
         ptx::cp_async_commit_group();
     }
     ptx::cp_async_wait_group<stages - 2>();
@@ -49,6 +49,8 @@ __device__ void main_loop(Core &core, char *shared, int k_tiles, Copy copy) {
         core.load(fragments[0], shared, 0);
 #pragma unroll 1
     for (int k_tile = 0; k_tile < k_tiles; k_tile++) {
+        // Copies past the last k-tile are harmless, but spend shared memory's bandwidth on zeros.
+        const bool enabled = !Core::skips_last_copies || k_tile + stages <= k_tiles;
 #pragma unroll
         for (int block = 0; block < k_blocks; block++) {
             if (block + ahead == k_blocks)
@@ -56,7 +58,7 @@ __device__ void main_loop(Core &core, char *shared, int k_tiles, Copy copy) {
             core.load(fragments[(block + ahead) % (1 + ahead)], shared + reading,
                       (block + ahead) % k_blocks);
             if (block < parts)
-                copy(writing, block, parts);
+                copy({unsigned(writing), block, parts, enabled});
             core.multiply(fragments[block % (1 + ahead)]);
         }
         if (!ahead)
@@ -75,22 +77,22 @@ __device__ void multiply_tile(const pipelined_args &args) {
     const int k = unit.k_tile_begin * Core::tile_k,
               k_end = min(int(product.k), int(unit.k_tile_end * Core::tile_k));
     tile_loader<typename Core::a_layout, Core::threads,
-                Core::any_layout || !Core::a_layout::k_major>
+                Core::any_layout || !Core::a_layout::k_major, Core::chooses_cache>
         a({static_cast<const T *>(product.a) + unit.batch * product.stride_a, product.lda, true,
-           unit.top, k, int(product.m), k_end});
-    tile_loader<typename Core::b_layout, Core::threads, Core::any_layout> b(
+           unit.top, k, int(product.m), k_end, args.through_l1[0]});
+    tile_loader<typename Core::b_layout, Core::threads, Core::any_layout, Core::chooses_cache> b(
         {static_cast<const T *>(product.b) + unit.batch * product.stride_b, product.ldb,
-         product.b_transposed, unit.left, k, int(product.n), k_end});
+         product.b_transposed, unit.left, k, int(product.n), k_end, args.through_l1[1]});
     Core core;
 
     ptx::wait_for_previous_grid();
     if (args.triggers_early)
         ptx::launch_dependents();
-    main_loop(core, shared, unit.k_tile_end - unit.k_tile_begin,
-              [&](unsigned stage, int part, int parts) {
-                  a.copy(shared, stage, part, parts);
-                  b.copy(shared, stage + Core::a_layout::bytes, part, parts);
-              });
+    main_loop(core, shared, unit.k_tile_end - unit.k_tile_begin, [&](copy_request request) {
+        a.copy(shared, request);
+        request.stage += Core::a_layout::bytes;
+        b.copy(shared, request);
+    });
     ptx::launch_dependents();
     if constexpr (std::is_same_v<T, residue_t>)
         core.warp.reduce(modulus_of_matrix(unit.batch));
@@ -111,5 +113,6 @@ tile_kernel describe_kernel(void (*kernel)(pipelined_args)) {
             epilogue_bytes<Core>,
             Core::a_layout::k_major,
             Core::b_layout::k_major,
-            Core::any_layout};
+            Core::any_layout,
+            Core::chooses_cache};
 }

@@ -12,6 +12,7 @@ struct pipelined_args {
     /* Lets a dependent kernel launch before the main loop, not after it. That hides more of its
      * latency, but its blocks then go to whichever SMs have room, and so unevenly. */
     bool triggers_early;
+    bool through_l1[2]; /* A's and B's 16-byte copies do not bypass L1 */
 };
 
 /* One instantiation, with what the cost model needs to know of it. */
@@ -28,6 +29,7 @@ struct tile_kernel {
     bool a_k_major, b_k_major; /* in shared memory */
     /* Otherwise B must lie the same way, in rows aligned to 16 bytes, and so must a k-major A. */
     bool any_layout;
+    bool chooses_cache; /* otherwise it ignores through_l1 */
 };
 
 /* Past the last instantiation of the type, the result is zero. */

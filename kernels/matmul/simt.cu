@@ -52,6 +52,8 @@ struct simt_core {
     static constexpr int k_blocks = tile_k / slices / block_k, vector_length = pack<T>::length;
     static constexpr bool any_layout = takes_any_layout, double_buffered = true,
                           spreads_copies = false;
+    // Both would take issue slots from the FMAs.
+    static constexpr bool skips_last_copies = false, chooses_cache = false;
 
     struct fragments {
         T a[thread_rows][block_k], b[block_k][thread_columns];

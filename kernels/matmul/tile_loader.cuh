@@ -21,6 +21,14 @@ struct global_operand {
     bool k_major;
     int mn, k;         // of the first k-tile's corner
     int mn_end, k_end; // where the zeros begin
+    bool through_l1;
+};
+
+// One of `parts` of a k-tile's copies, into the stage at an offset in shared memory.
+struct copy_request {
+    unsigned stage;
+    int part, parts;
+    bool enabled;
 };
 
 // A thread's first copy of the next k-tile.
@@ -53,8 +61,10 @@ struct copy_pattern {
                 (k_major ? in.mn_end : in.k_end) - top, (k_major ? in.k_end : in.mn_end) - left};
     }
 
-    __device__ static void copy(copy_position &at, char *shared, unsigned stage, int part,
-                                int parts) {
+    template <bool chooses_cache>
+    __device__ static void copy(copy_position &at, char *shared, copy_request request,
+                                bool through_l1) {
+        const auto [stage, part, parts, enabled] = request;
         // Adding the stage before the steps keeps the compiler from holding the offsets of all the
         // single elements in registers.
         const unsigned first = length == 1 ? stage + at.to : at.to;
@@ -65,11 +75,18 @@ struct copy_pattern {
                       right = pass % passes_across * across * length;
             const unsigned to =
                 k_major ? Layout::step(first, down, right) : Layout::step(first, right, down);
-            if (pass * parts / passes == part &&
-                (rows_per_pass <= rows || threadIdx.x < rows * across))
-                ptx::cp_async<length * sizeof(T)>(
-                    base + to, ptx::advance_rows(at.from, at.pitch, down) + right * sizeof(T),
-                    down < at.rows_left && right < at.columns_left);
+            if (pass * parts / passes != part ||
+                (rows_per_pass > rows && threadIdx.x >= rows * across))
+                continue;
+            constexpr int bytes = length * sizeof(T);
+            const char *from = ptx::advance_rows(at.from, at.pitch, down) + right * sizeof(T);
+            const bool inside = down < at.rows_left && right < at.columns_left;
+            if constexpr (bytes == 16 && chooses_cache && ptx::has_cp_async) {
+                ptx::cp_async<bytes, true>(base + to, from, enabled && !through_l1, inside);
+                ptx::cp_async<bytes, false>(base + to, from, enabled && through_l1, inside);
+            } else {
+                ptx::cp_async<bytes, bytes == 16>(base + to, from, enabled, inside);
+            }
         }
         if (part == parts - 1 && k_major) {
             at.from += columns * sizeof(T);
@@ -82,12 +99,13 @@ struct copy_pattern {
 };
 
 // Copies 16 bytes at a time, which takes aligned rows that run the same way as in shared memory.
-// With `any_layout` it otherwise copies single elements, of 4 or 8 bytes.
-template <typename Layout, int threads, bool any_layout>
+// With `any_layout` it otherwise copies single elements, of 4 or 8 bytes. With `chooses_cache`
+// it heeds `through_l1`, at the price of a second, predicated instruction for each copy.
+template <typename Layout, int threads, bool any_layout, bool chooses_cache>
 class tile_loader {
     using T = typename Layout::element;
     static constexpr int vector_length = 16 / sizeof(T);
-    const bool k_major, copies_vectors;
+    const bool k_major, copies_vectors, through_l1;
     copy_position position;
 
     template <typename Use>
@@ -105,12 +123,15 @@ class tile_loader {
   public:
     __device__ explicit tile_loader(const global_operand<T> &in)
         : k_major(in.k_major),
-          copies_vectors(in.k_major == Layout::k_major && in.ld % vector_length == 0) {
+          copies_vectors(in.k_major == Layout::k_major && in.ld % vector_length == 0),
+          through_l1(in.through_l1) {
         with_pattern([&](auto pattern) { position = pattern.start(in); });
     }
 
-    // Starts one of `parts` of the k-tile's copies. After the last, it moves on to the next k-tile.
-    __device__ void copy(char *shared, unsigned stage, int part, int parts) {
-        with_pattern([&](auto pattern) { pattern.copy(position, shared, stage, part, parts); });
+    // After a k-tile's last part, it moves on to the next k-tile.
+    __device__ void copy(char *shared, copy_request request) {
+        with_pattern([&](auto pattern) {
+            pattern.template copy<chooses_cache>(position, shared, request, through_l1);
+        });
     }
 };

@@ -14,24 +14,28 @@ constexpr bool has_cp_async = true;
 constexpr bool has_cp_async = false;
 #endif
 
-// Of 4, 8 or 16 bytes. Writes zeros, and reads nothing, unless `inside`. Only 16 can bypass L1.
-template <int bytes>
-__device__ void cp_async(void *to, const void *from, bool inside) {
+// Copies 4, 8 or 16 bytes if `enabled`. Unless `inside`, it writes zeros and reads nothing. Only 16
+// bytes can bypass L1. `enabled` is a predicate, as a branch would break up a main loop.
+template <int bytes, bool bypasses_l1>
+__device__ void cp_async(void *to, const void *from, bool enabled, bool inside) {
 #if __CUDA_ARCH__ >= 800
-    if constexpr (bytes == 16)
-        asm volatile(
-            "cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(shared_address(to)),
-            "l"(from), "r"(inside ? 16 : 0)
-            : "memory");
+#define CP_ASYNC(cache)                                                                            \
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %4, 0;"                                           \
+                 "@p cp.async." cache ".shared.global.L2::128B [%0], [%1], %2, %3; }"              \
+                 :                                                                                 \
+                 : "r"(shared_address(to)), "l"(from), "n"(bytes), "r"(inside ? bytes : 0),        \
+                   "r"(int(enabled))                                                               \
+                 : "memory")
+    if constexpr (bypasses_l1)
+        CP_ASYNC("cg");
     else
-        asm volatile(
-            "cp.async.ca.shared.global.L2::128B [%0], [%1], %2, %3;" ::"r"(shared_address(to)),
-            "l"(from), "n"(bytes), "r"(inside ? bytes : 0)
-            : "memory");
+        CP_ASYNC("ca");
+#undef CP_ASYNC
 #else
     using Bits =
         std::conditional_t<bytes == 16, uint4, std::conditional_t<bytes == 8, uint2, unsigned>>;
-    *static_cast<Bits *>(to) = inside ? *static_cast<const Bits *>(from) : Bits{};
+    if (enabled)
+        *static_cast<Bits *>(to) = inside ? *static_cast<const Bits *>(from) : Bits{};
 #endif
 }
 

@@ -57,27 +57,30 @@
 /* X(name, for simt, for mma, for mma in f64). Cycles are those of one SM, so they carry over to
  * other GPUs. */
 #define PIPELINED_COSTS(X) \
-    X(multiply, 1.08, 1.15, 0.903)           /* over its time at the peak rate */ \
-    X(fragment_read, 1.73, 5.35, 1.16)       /* a warp's 16-byte loads from shared memory */ \
-    X(vector_copy, 0.364, 0.334, 1.54)       /* a warp's */ \
-    X(element_copy, 0.877, 2, 2.35) \
-    X(k_tile_alone, 240, 143, 77.2)          /* which other blocks on the SM hide */ \
-    X(few_warps, 0.152, 0.0451, 0.393)       /* a fraction, with one warp for each scheduler */ \
-    X(latency, 370, 455, 1100)               /* divided by the k-tiles in flight */ \
-    X(byte_to_sm, 0.0423, 0.0122, 0.0191) \
-    X(byte_from_l2, 0.0421, 0.0254, 0.0243)  /* with all SMs loading */ \
+    X(multiply, 1.08, 0.969, 0.903)          /* over its time at the peak rate */ \
+    X(fragment_read, 1.73, 3.27, 1.16)       /* a warp's 16-byte loads from shared memory */ \
+    X(line_written, 0.01, 0.599, 0.01)       /* to shared memory, zeros included */ \
+    X(line_through_l1, 0.7, 1.15, 0.7)       /* extra */ \
+    X(vector_copy, 0.364, 0.318, 1.54)       /* a warp's */ \
+    X(element_copy, 0.877, 2.05, 2.35) \
+    X(k_tile_alone, 240, 130, 77.2)          /* which other blocks on the SM hide */ \
+    X(few_warps, 0.152, 0.0689, 0.393)       /* a fraction, with one warp for each scheduler */ \
+    X(latency, 370, 446, 1100)               /* divided by the k-tiles in flight */ \
+    X(byte_to_sm, 0.0423, 0.0103, 0.0191) \
+    X(byte_from_l2, 0.0421, 0.0182, 0.0243)  /* with all SMs loading */ \
     X(small_l1, 0.45, 0.45, 0.491)           /* a fraction, if element copies have little L1 */ \
-    X(line_touched, 1.17, 0.23, 0.382)       /* by a copy */ \
-    X(block_latency, 409, 2290, 483) \
-    X(block_per_warp, 11.2, 119, 129) \
-    X(element_staged, 0.255, 0.149, 0.188) \
-    X(byte_stored, 0.00568, 0.00375, 0.0102) \
-    X(byte_from_dram, 0.7, 0.818, 0.863)     /* over its time at peak bandwidth */ \
-    X(launch, 832, 924, 1500) \
-    X(full_gpu, 93.5, 46.9, 195)             /* with no early dependent launch */ \
-    X(reduce, 3090, 3070, 3780) \
-    X(reduce_per_doubling, 485, 94.2, 220)   /* of the split-K factor */ \
-    X(partial_byte, 0.0493, 0.155, 0.0882)
+    X(line_touched, 1.17, 0.4, 0.382)        /* by a copy */ \
+    X(block_latency, 409, 1830, 483) \
+    X(block_per_warp, 11.2, 26.6, 129) \
+    X(once_alone, 0.01, 0.829, 0.01)         /* a fraction of a block's prologue and epilogue */ \
+    X(element_staged, 0.255, 0.0753, 0.188) \
+    X(byte_stored, 0.00568, 0.00355, 0.0102) \
+    X(byte_from_dram, 0.7, 0.97, 0.863)      /* over its time at peak bandwidth */ \
+    X(launch, 832, 943, 1500) \
+    X(full_gpu, 93.5, 57.7, 195)             /* with no early dependent launch */ \
+    X(reduce, 3090, 3250, 3780) \
+    X(reduce_per_doubling, 485, 239, 220)    /* of the split-K factor */ \
+    X(partial_byte, 0.0493, 0.114, 0.0882)
 // clang-format on
 
 #define AS_MEMBER(name, ...) double name;

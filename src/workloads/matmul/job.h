@@ -25,6 +25,7 @@ struct matmul_plan {
     int64_t workspace_bytes;
     struct packed_input inputs[2];
     bool triggers_early; /* as in struct pipelined_args */
+    bool through_l1[2];  /* likewise */
     bool transposed;     /* as in struct tiling */
     bool b_k_major;      /* as the kernel reads it */
     struct tile_schedule schedule;

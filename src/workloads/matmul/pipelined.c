@@ -80,6 +80,8 @@ bool plan_pipelined(struct matmul_job *job, struct failure *failure) {
                         .grid = shape_1d(schedule_units(&tiling.schedule)),
                         .block = shape_1d(tiling.kernel.threads),
                         .shared_bytes = pipelined_shared_bytes(&problem.gpu, &tiling.kernel)};
+    for (int input = 0; input < 2; input++)
+        job->plan.through_l1[input] = pipelined_through_l1(&problem, &tiling.kernel, input == 1);
     const bool f64_prefers_fma = gpu_resources_of(facts, INSTRUCTION_FMA, TYPE_F64).multiply_adds >
                                  gpu_resources_of(facts, INSTRUCTION_MMA, TYPE_F64).multiply_adds;
     job->plan.is_slower_than_fma = is_mma && type == TYPE_F64 && f64_prefers_fma;
@@ -94,7 +96,8 @@ bool enqueue_pipelined(void *context, struct failure *failure) {
     const struct pipelined_args args = {.product = packed_product(job),
                                         .schedule = plan->schedule,
                                         .partials = job->workspace + plan->partials_offset,
-                                        .triggers_early = plan->triggers_early};
+                                        .triggers_early = plan->triggers_early,
+                                        .through_l1 = {plan->through_l1[0], plan->through_l1[1]}};
     return enqueue_packing(job, failure) &&
            stream_launch(job->stream, &plan->launch, &args, failure) &&
            enqueue_reduce(job, failure);

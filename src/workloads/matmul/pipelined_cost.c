@@ -19,8 +19,9 @@ struct block_cost {
 
 /* The copies of one input's k-tile. */
 struct copies {
-    double issue, bytes, lines;
-    bool uses_l1; /* cp.async bypasses it only for 16 bytes */
+    double issue, l1_cycles; /* L1 and shared memory are one unit */
+    double bytes;
+    bool by_element;
 };
 
 static struct copies copies_of(const struct tiling_problem *problem, const struct tiling *tiling,
@@ -39,14 +40,18 @@ static struct copies copies_of(const struct tiling_problem *problem, const struc
                  row_bytes = (k_major ? k_inside : mn_inside) * (double)width;
     const double alignment = (double)count_min(pitch & -pitch, CACHE_LINE_BYTES);
     const bool by_element = transposes || pitch % ROW_ALIGNMENT;
+    const double touched = rows * (pitch <= row_bytes
+                                       ? row_bytes / CACHE_LINE_BYTES
+                                       : 1 + fmax(row_bytes - alignment, 0) / CACHE_LINE_BYTES),
+                 written = elements * (double)width / CACHE_LINE_BYTES,
+                 through_l1 = pipelined_through_l1(problem, kernel, is_b) ? written : 0;
     return (struct copies){
-        .uses_l1 = by_element,
+        .by_element = by_element,
         .issue = by_element ? cost->element_copy * elements / WARP_THREADS
                             : cost->vector_copy * elements * (double)width / WARP_VECTOR_BYTES,
-        .bytes = rows * (row_bytes + (pitch > row_bytes ? fmax(SECTOR_BYTES - alignment, 0) : 0)),
-        .lines =
-            rows * (pitch <= row_bytes ? row_bytes / CACHE_LINE_BYTES
-                                       : 1 + fmax(row_bytes - alignment, 0) / CACHE_LINE_BYTES)};
+        .l1_cycles = cost->line_touched * touched + cost->line_written * written +
+                     cost->line_through_l1 * through_l1,
+        .bytes = rows * (row_bytes + (pitch > row_bytes ? fmax(SECTOR_BYTES - alignment, 0) : 0))};
 }
 
 static struct block_cost block_cost_of(const struct tiling_problem *problem,
@@ -70,11 +75,10 @@ static struct block_cost block_cost_of(const struct tiling_problem *problem,
         cost->multiply * multiply_adds / (double)problem->gpu.multiply_adds + a.issue + b.issue;
     return (struct block_cost){
         .warps = warps,
-        .issue = smooth_max(issue, cost->fragment_read * fragments +
-                                       cost->line_touched * (a.lines + b.lines)),
+        .issue = smooth_max(issue, cost->fragment_read * fragments + a.l1_cycles + b.l1_cycles),
         .memory = (a.bytes + b.bytes) * smooth_max(cost->byte_to_sm, cost->byte_from_l2 * active),
         .latency = cost->latency / (double)(pipelined_stages(&problem->gpu, kernel) - 1),
-        .blocks_with_l1 = a.uses_l1 || b.uses_l1
+        .blocks_with_l1 = a.by_element || b.by_element
                               ? (double)(problem->gpu.shared_bytes_per_sm - L1_BYTES_WANTED) /
                                     (double)pipelined_shared_bytes(&problem->gpu, kernel)
                               : INFINITY,
@@ -94,7 +98,7 @@ static double wave_cycles(const struct block_cost *block, const struct pipelined
     const double memory =
         blocks * block->memory * (blocks > block->blocks_with_l1 ? 1 + cost->small_l1 : 1);
     const double k_tile = smooth_max(smooth_max(issue, memory), block->latency);
-    return k_tiles * k_tile + blocks * block->once + cost->block_latency;
+    return k_tiles * k_tile + (blocks + cost->once_alone) * block->once + cost->block_latency;
 }
 
 double pipelined_cycles(const struct tiling_problem *problem, const struct tiling *tiling,

@@ -64,6 +64,14 @@ int64_t pipelined_resident_blocks(const struct gpu_resources *gpu,
                      gpu->shared_bytes_per_sm / (shared + reserved));
 }
 
+bool pipelined_through_l1(const struct tiling_problem *problem, const struct tile_kernel *kernel,
+                          bool is_b) {
+    const int64_t pitch = is_b ? problem->b_pitch : problem->a_pitch,
+                  row = is_b && !problem->b_transposed ? kernel->tile.columns : kernel->tile_k;
+    return kernel->chooses_cache &&
+           (pitch % SECTOR_BYTES != 0 || pitch < row * dtypes[problem->type].bytes);
+}
+
 struct listing {
     const struct tiling_problem *problem;
     tiling_visitor *visit;

@@ -53,6 +53,11 @@ int64_t pipelined_shared_bytes(const struct gpu_resources *gpu, const struct til
 int64_t pipelined_resident_blocks(const struct gpu_resources *gpu,
                                   const struct tile_kernel *kernel);
 
+/* Whether an input's copies are better off in L1. Those that bypass it send L2 up to four times as
+ * many requests if rows split sectors, or are shorter than the k-tile's. */
+bool pipelined_through_l1(const struct tiling_problem *problem, const struct tile_kernel *kernel,
+                          bool is_b);
+
 /* The product B^T A^T, whose result is C^T. */
 static inline struct tiling_problem transposed_problem(const struct tiling_problem *problem) {
     struct tiling_problem transposed = *problem;
