@@ -41,13 +41,9 @@ __device__ inline void sync_cluster() {
                      : "memory");
 }
 
-// A named barrier, for some of a block's warps. Barrier 0 is the whole block's.
-__device__ inline void sync_named(int id, int threads) {
-    asm volatile("bar.sync %0, %1;" ::"r"(id), "r"(threads) : "memory");
-}
-
+// A named barrier for one warpgroup. Barrier 0 is the whole block's.
 __device__ inline void sync_warpgroup(int id) {
-    sync_named(id, 128);
+    asm volatile("bar.sync %0, 128;" ::"r"(id) : "memory");
 }
 
 // Reallocates registers between the warpgroups of a block. Counts are per thread.

@@ -156,6 +156,21 @@ static void choices_suit_the_shape(const struct device_facts *card, enum instruc
     CHECK(blocks_of(small) > card->multiprocessors / 4);
 }
 
+static bool copies_through_l1(int64_t n, int64_t k, bool b_transposed, bool is_b) {
+    const struct tiling_problem problem =
+        problem_on(&a100, INSTRUCTION_MMA, TYPE_F16, 4096, n, k, b_transposed);
+    const struct tile_kernel widest = matmul_mma_kernel(TYPE_F16, b_transposed, 0);
+    return pipelined_through_l1(&problem, &widest, is_b);
+}
+
+static void only_misaligned_or_short_rows_use_l1(void) {
+    CHECK(!copies_through_l1(1024, 1040, false, false) &&
+          !copies_through_l1(1024, 1032, false, true));
+    CHECK(copies_through_l1(1024, 1032, false, false) && copies_through_l1(1024, 1032, true, true));
+    CHECK(copies_through_l1(1032, 1024, false, true) && !copies_through_l1(1032, 1024, true, true));
+    CHECK(copies_through_l1(16, 1024, false, true) && copies_through_l1(1024, 16, false, false));
+}
+
 static void divisors_divide(void) {
     for (uint64_t round = 0; round < 100000; round++) {
         const unsigned by = (unsigned)random_side(round, 0, 30),
@@ -189,6 +204,7 @@ int main(void) {
     covers_any_shape(&rtx_4090, INSTRUCTION_MMA, TYPE_F8);
     wgmma_covers_any_shape();
     choices_suit_the_shape(&h100, INSTRUCTION_WGMMA, TYPE_BF16);
+    only_misaligned_or_short_rows_use_l1();
     divisors_divide();
     return checks_finish();
 }
