@@ -52,14 +52,14 @@ struct mma_core {
     static constexpr int warps_down = rows / warp_rows, warps_across = columns / warp_columns;
     static constexpr int threads = warps_down * warps_across * slices * WARP_THREADS;
     static constexpr int k_blocks = tile_k / slices / Warp::block_k, vector_length = 2;
-    static constexpr bool any_layout = takes_any_layout, spreads_copies = !any_layout,
-                          skips_last_copies = true;
+    static constexpr bool any_layout = takes_any_layout, skips_last_copies = true;
     static constexpr bool chooses_cache = sizeof(T) < 8; // in f64 it costs more than it gains
     // As far as the registers go. The loader's choice of layouts takes some.
     static constexpr int spare_registers = std::min(255, 64 * 1024 / threads / max_blocks) -
                                            int(sizeof(Warp::accum) + 2 * sizeof(fragments)) / 4;
     static constexpr bool double_buffered =
         spare_registers >= (any_layout || std::is_same_v<T, __nv_fp8_e4m3> ? 64 : 32);
+    static constexpr bool spreads_copies = !any_layout && spare_registers >= 32;
 
     const unsigned index = threadIdx.x / WARP_THREADS;
     const unsigned left = index % warps_across * warp_columns,
@@ -119,7 +119,7 @@ static tile_kernel kernel_among(unsigned index) {
 tile_kernel matmul_mma_f8_kernel(int index) {
     return kernel_among<
         mma_core<__nv_fp8_e4m3, true, 128, 128,  64,  64, 32,  1, 4,  1>,
-        mma_core<__nv_fp8_e4m3, true,  64,  64, 128,  32, 32,  1, 4,  3>,
+        mma_core<__nv_fp8_e4m3, true,  64,  64, 128,  32, 32,  1, 4,  2>,
         mma_core<__nv_fp8_e4m3, true,  32,  32, 256,  32, 32,  4, 4,  3>,
         mma_core<__nv_fp8_e4m3, true,  64,  16, 256,  32, 16,  2, 4,  2>,
         mma_core<__nv_fp8_e4m3, true,  16,  64, 256,  16, 32,  2, 4,  2>>(index);
