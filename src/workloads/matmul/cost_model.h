@@ -10,49 +10,49 @@
  * cards, so each also absorbs whatever the model leaves out. A row is 128 bytes. */
 // clang-format off
 #define WGMMA_COSTS(X) \
-    X(row_received, 1.34)                    /* by an SM */ \
-    X(row_requested, 0.882)                  /* from its TMA unit */ \
-    X(row_unshared, 3.56)                    /* extra; less if other SMs read it at once */ \
-    X(out_of_bounds_factor, 1.91)            /* extra, for a row outside the matrix */ \
-    X(partial_k_tile, 8.73)                  /* extra, for a row that lies wholly past k */ \
-    X(misaligned_request, 0.298)             /* extra, for a row across two cache lines */ \
-    X(row_multicast, 0.0651) \
+    X(row_received, 1.3)                     /* by an SM */ \
+    X(row_requested, 1.58)                   /* from its TMA unit */ \
+    X(row_unshared, 2.94)                    /* extra; less if other SMs read it at once */ \
+    X(out_of_bounds_factor, 2.18)            /* extra, for a row outside the matrix */ \
+    X(partial_k_tile, 7.51)                  /* extra, for a row that lies wholly past k */ \
+    X(misaligned_request, 0.37)              /* extra, for a row across two cache lines */ \
+    X(row_multicast, 0.0901) \
     X(row_from_l2, 0.0092)                   /* for the whole GPU */ \
-    X(misaligned_from_l2, 3.26)              /* extra, for a misaligned row */ \
-    X(k_tile, 193) \
-    X(k_tile_per_consumer, 39.9) \
-    X(promotion, 73.7)                       /* of a k-tile in f8; other consumers hide it */ \
-    X(promotion_per_row, 1.2) \
-    X(latency_per_peer, 9.15) \
-    X(large_cluster, 0.00309)                /* a fraction, for each doubling past two blocks */ \
-    X(unit, 948) \
-    X(element_stored, 0.0643) \
-    X(element_stored_deferred, 0.0534) \
-    X(element_stored_transposed, 0.11) \
-    X(element_stored_last, 0.0208) \
-    X(misaligned_store, 0.787)               /* a fraction, if rows of C split sectors */ \
-    X(cluster_per_block, 17.2) \
-    X(cluster_split_k, 76.6) \
-    X(element_exchanged, 0.359)              /* in cluster split-K */ \
-    X(reduce_per_split, 3.2) \
-    X(partial_element, 0.0071) \
+    X(misaligned_from_l2, 2.69)              /* extra, for a misaligned row */ \
+    X(k_tile, 189) \
+    X(k_tile_per_consumer, 43.4) \
+    X(promotion, 73.2)                       /* of a k-tile in f8; other consumers hide it */ \
+    X(promotion_per_row, 1.09) \
+    X(latency_per_peer, 9.31) \
+    X(large_cluster, 0.00549)                /* a fraction, for each doubling past two blocks */ \
+    X(unit, 977) \
+    X(element_stored, 0.0843) \
+    X(element_stored_deferred, 0.0517) \
+    X(element_stored_transposed, 0.118) \
+    X(element_stored_last, 0.036) \
+    X(misaligned_store, 1.17)                /* a fraction, if rows of C split sectors */ \
+    X(cluster_per_block, 19.3) \
+    X(cluster_split_k, 96.2) \
+    X(element_exchanged, 0.36)               /* in cluster split-K */ \
+    X(reduce_per_split, 3.66) \
+    X(partial_element, 0.00669) \
     X(l2_copies, 2.29)                       /* see dram_cycles */ \
-    X(l2_copies_idle, 0.362)                 /* more if SMs idle, as blocks then change SMs */
+    X(l2_copies_idle, 0.38)                  /* more if SMs idle, as blocks then change SMs */
 
 /* Those of wgmma that depend on where the inputs are, and on whether launches overlap:
  * X(name, with a warm cache, with a cold one, in rotation). */
 #define CACHE_COSTS(X) \
-    X(distinct_row, 0.0038, 0.0205, 0.00847) /* extra, for a row's first reader */ \
-    X(throttling, 0.654, 0.02, 0.163)        /* see tensor_share */ \
-    X(first_load, 5.75, 8.67, 15.3)          /* for each row, before the pipeline is full */ \
-    X(latency, 1020, 2430, 1050)             /* of a k-tile; divided by the pipeline stages */ \
-    X(launch, 94.3, 7000, 508) \
-    X(cluster, 89.4, 1440, 396) \
-    X(multicast, 343, 158, 947)              /* for the cluster barrier before the first load */ \
-    X(reduce, 3920, 8620, 4870) \
-    X(byte_from_dram, 0.755, 1.52, 0.668)    /* over its time at peak bandwidth */ \
-    X(over_half_gpu, 549, 30.9, 530)         /* too few SMs are free for a dependent launch */ \
-    X(full_gpu, 851, 113, 187)               /* none is */
+    X(distinct_row, 0.00416, 0.0218, 0.00958) /* extra, for a row's first reader */ \
+    X(throttling, 0.497, 0.02, 0.155)        /* see tensor_share */ \
+    X(first_load, 6.5, 9.6, 11.8)            /* for each row, before the pipeline is full */ \
+    X(latency, 1140, 2150, 1090)             /* of a k-tile; divided by the pipeline stages */ \
+    X(launch, 116, 6240, 625) \
+    X(cluster, 73.4, 1470, 435) \
+    X(multicast, 232, 152, 682)              /* for the cluster barrier before the first load */ \
+    X(reduce, 4260, 8620, 4670) \
+    X(byte_from_dram, 0.788, 1.81, 0.69)     /* over its time at peak bandwidth */ \
+    X(over_half_gpu, 582, 30, 556)           /* too few SMs are free for a dependent launch */ \
+    X(full_gpu, 675, 108, 194)               /* none is */
 
 /* X(name, for simt, for mma, for mma in f64). Cycles are those of one SM, so they carry over to
  * other GPUs. */

@@ -113,10 +113,11 @@ static void visit_split(const struct listing *listing, struct tiling candidate, 
     candidate.schedule.split_cluster_tiles = (unsigned)tail;
     candidate.schedule.splits = (unsigned)splits;
     candidate.cycles = estimate_cycles(listing->problem, &candidate, &fitted_costs);
-    /* mma's costs in f64 are fitted to short runs. A long run is power-limited, and SMs that idle
-     * in the last wave leave their power to the rest, so filling it gains less than estimated. */
-    if (listing->problem->instruction == INSTRUCTION_MMA && listing->problem->type == TYPE_F64 &&
-        tail > 0 && candidate.schedule.unsplit_cluster_tiles > 0)
+    /* The costs are fitted to short runs. A long run on tensor cores is power-limited, and SMs that
+     * idle in the last wave leave their power to the rest, so filling it gains less than estimated.
+     */
+    if (listing->problem->instruction != INSTRUCTION_FMA && tail > 0 &&
+        candidate.schedule.unsplit_cluster_tiles > 0)
         candidate.cycles *= 1.025;
     listing->visit(listing->context, &candidate);
 }
