@@ -10,10 +10,17 @@ __host__ __device__ void repack_rows(const repack_args &args, const thread_coord
     const repack_job job = at.block_idx.y == 0 ? args.jobs[0] : args.jobs[1];
     const int64_t packs_per_row = job.pitch_bytes / 16, all_rows = job.matrices * job.rows;
 
-    // Neighbouring threads read neighbouring elements, whichever way that is in the output.
-    for (int64_t i = global_x(at); i < all_rows * packs_per_row; i += threads_along_x(at)) {
-        const int64_t row = job.transposes ? i % all_rows : i / packs_per_row,
-                      nth_pack = job.transposes ? i / all_rows : i % packs_per_row;
+    // Neighbouring threads write a group of a row's packs. If they transpose, the next group is in
+    // the next row, so that their reads are close together too.
+    constexpr int group = 4;
+    const int64_t slots =
+        job.transposes ? (packs_per_row + group - 1) / group * group : packs_per_row;
+    for (int64_t i = global_x(at); i < all_rows * slots; i += threads_along_x(at)) {
+        const int64_t row = job.transposes ? i / group % all_rows : i / packs_per_row,
+                      nth_pack = job.transposes ? i / group / all_rows * group + i % group
+                                                : i % packs_per_row;
+        if (nth_pack >= packs_per_row)
+            continue;
         const int64_t column = nth_pack * pack<Bits>::length, step = job.transposes ? job.rows : 1,
                       within = job.transposes ? row % job.rows : 0;
         const Bits *from = static_cast<const Bits *>(job.from) + (row - within) * job.columns +
