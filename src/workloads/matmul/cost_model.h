@@ -55,7 +55,7 @@
     X(full_gpu, 675, 108, 194)               /* none is */
 
 /* X(name, for simt, for mma, for mma in f64). Cycles are those of one SM, so they carry over to
- * other GPUs. */
+ * other GPUs. line_written, line_through_l1 and once_alone are fitted only in the second column. */
 #define PIPELINED_COSTS(X) \
     X(multiply, 1.08, 0.969, 0.903)          /* over its time at the peak rate */ \
     X(fragment_read, 1.73, 3.27, 1.16)       /* a warp's 16-byte loads from shared memory */ \

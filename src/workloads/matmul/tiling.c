@@ -113,9 +113,8 @@ static void visit_split(const struct listing *listing, struct tiling candidate, 
     candidate.schedule.split_cluster_tiles = (unsigned)tail;
     candidate.schedule.splits = (unsigned)splits;
     candidate.cycles = estimate_cycles(listing->problem, &candidate, &fitted_costs);
-    /* The costs are fitted to short runs. A long run on tensor cores is power-limited, and SMs that
-     * idle in the last wave leave their power to the rest, so filling it gains less than estimated.
-     */
+    /* A long run on tensor cores is power-limited, and SMs that idle in the last wave leave their
+     * power to the rest, so filling it may gain less than estimated. This margin is not fitted. */
     if (listing->problem->instruction != INSTRUCTION_FMA && tail > 0 &&
         candidate.schedule.unsplit_cluster_tiles > 0)
         candidate.cycles *= 1.025;
