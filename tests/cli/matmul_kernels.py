@@ -1,8 +1,9 @@
 """Which of matmul's kernels must run on a card, so that a skipped row fails a test."""
 
 import functools
+import re
 
-from harness import BINARY, BUILD, MATMUL_TYPES, ONCE, Cudakit, has_hopper_kernels
+from harness import BINARY, BUILD, MATMUL_TYPES, ONCE, Cudakit, has_hopper_kernels, version_text
 
 SIMPLE = ["naive", "tiled"]
 FIRST_WITH_MMA = {"f16": 7.5, "i8": 7.5, "f8": 8.9}
@@ -33,9 +34,16 @@ def has_instructions(capability, kernel, dtype):
     return kernel != "mma" or capability >= FIRST_WITH_MMA.get(dtype, 8.0)
 
 
+def capability_of_code():
+    """The first real card's, unless the build has only the PTX of an older one."""
+    only_ptx = re.search(r" for compute_(\d+)$", version_text())
+    card = float(first_gpu()["compute_capability"])
+    return min(card, int(only_ptx[1]) / 10) if only_ptx else card
+
+
 def must_run(capability=None):
     """Those pairs that the card, by default the first real one, has the instructions for."""
-    capability = capability or float(first_gpu()["compute_capability"])
+    capability = capability or capability_of_code()
     return {pair for pair in offered() if has_instructions(capability, *pair)}
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import MATMUL_TYPES, ONCE, choices
-from matmul_kernels import SIMPLE, assert_all_ran, first_gpu, listed, must_run, run_own_kernels
+from matmul_kernels import SIMPLE, assert_all_ran, listed, must_run, run_own_kernels
 
 pytestmark = pytest.mark.gpu
 
@@ -107,7 +107,7 @@ def test_a_large_product_of_files_agrees_with_numpy(gpu):
     np.save(gpu.folder / "a.npy", a)
     np.save(gpu.folder / "b.npy", b)
     row = gpu.row("matmul a.npy b.npy --dtype bf16 -o c.npy")
-    assert first_gpu()["compute_capability"] != "9.0" or row["kernel"] == "wgmma"
+    assert ("wgmma", "bf16") not in must_run() or row["kernel"] == "wgmma"
     got, exact = np.load(gpu.folder / "c.npy"), to_bf16(a) @ to_bf16(b)
     np.testing.assert_allclose(got, exact, rtol=2**-8, atol=0.01)
     assert row["rel_error"] == pytest.approx(np.linalg.norm(got - exact) / np.linalg.norm(exact))
