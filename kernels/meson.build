@@ -58,7 +58,7 @@ endif
 
 tuned = {
   'matmul/wgmma': hopper_targets, 'matmul/mma': mma_targets, 'matmul/simt': targets,
-  'matmul/tma': hopper_targets, 'matmul/mma.f8': f8_targets,
+  'matmul/tma': hopper_targets, 'matmul/mma.f8': f8_targets, 'matmul/gemv': targets,
 }
 strict_nvcc = [find_program('strict_nvcc.py'), nvcc]
 # These kernels use every register. A toolkit that they were never tried with may spill a few, and

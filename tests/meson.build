@@ -20,7 +20,7 @@ parts = {
   'files and transfers': ['files', 'foreign_files', 'outputs', 'sizes', 'transfers'],
   'source and manual': ['course', 'manual', 'source', 'source_mistakes'],
   'CUDA failures': ['cuda_failures'],
-  'matmul': ['matmul_batches', 'matmul_check', 'matmul_int8', 'matmul_ozaki'],
+  'matmul': ['matmul_batches', 'matmul_check', 'matmul_int8', 'matmul_ozaki', 'matmul_vector'],
 }
 runs = {}
 ignored = []

@@ -1,7 +1,7 @@
 /* GEMM (general matrix multiplication): C = A B, with A of m x k, B of k x n and C of m x n, all
  * row-major.
- * Read the kernels in this order: naive.cu, tiled.cu, simt.cu, mma.cu, tma.cu, wgmma.cu,
- * emulated.cu, ozaki.cu. */
+ * Read the kernels in this order: naive.cu, tiled.cu, simt.cu, gemv.cu, mma.cu, tma.cu,
+ * wgmma.cu, emulated.cu, ozaki.cu. */
 #pragma once
 
 #include "../entry.h"

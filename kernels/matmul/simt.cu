@@ -10,6 +10,7 @@
 // No one tile suits every product. Large tiles load the least, but a small or skinny C has too few
 // of them to fill the GPU. So there are small tiles too, in which several groups of threads each
 // take a slice of every k-tile (sliced-K), and several blocks can share a tile's k (split-K).
+// A C of one row or column mostly goes to gemv.cu instead.
 //
 // Bottleneck: FMA throughput. Going faster takes tensor cores.
 #include "pipeline.cuh"

@@ -56,8 +56,10 @@ def shape_sets(seed: int) -> dict[str, list[Run]]:
     return {
         "f32, workloads": [Run("f32", workloads(1))],
         "f32, random": [Run("f32", corners(1))],
+        "f32, matrix-vector": [Run("f32", shapes.vector_shapes(20, seed))],
         "f64, workloads": [Run("f64", workloads(1))],
         "f64, random": [Run("f64", corners(1))],
+        "f64, matrix-vector": [Run("f64", shapes.vector_shapes(20, seed))],
         "tf32, workloads": [Run("tf32", workloads(4))],
         "f16, workloads": [Run("f16", workloads(8))],
         "i8, workloads": [Run("i8", [shape for shape in workloads(16) if shape[2] <= MAX_K_IN_I8])],

@@ -49,6 +49,17 @@ def random_shapes(count: int, seed: int, max_flop: float, multiple: int = 1) -> 
             yield m, n, k
 
 
+def vector_shapes(count: int, seed: int) -> Iterator[Shape]:
+    """Matrix-vector products, with m and n as 1 in turn."""
+    chance = random.Random(seed)
+    while count > 0:
+        step = chance.choice([1, 8, 256])
+        side, k = (-(-round(2 ** chance.uniform(4, 19)) // step) * step for _ in range(2))
+        if 2 * side * k >= MIN_FLOP and side * k <= MAX_ELEMENTS:
+            count -= 1
+            yield (1, side, k) if count % 2 else (side, 1, k)
+
+
 def layer_shapes(count: int, seed: int) -> Iterator[Shape]:
     """Linear layers of transformers, whole or split over GPUs, at 1 to 4096 tokens."""
     chance = random.Random(seed)

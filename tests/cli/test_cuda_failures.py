@@ -39,6 +39,7 @@ SHORT = {
 LONG = {
     f"vecadd -n 100 --cache rotate {ONCE}": ([HOPPER], f"{GRAPH} EventDestroy"),
     f"matmul -n 9x9x900 --kernel tiled,simt,emulated {ONCE}": ([HOPPER], "matmul_reduce"),
+    f"matmul -n 9x1x9 {ONCE}": ([HOPPER], "matmul_gemv"),
     f"matmul -n 3 --dtype f64 --kernel emulated {ONCE}": ([HOPPER], "cuTensorMapEncodeTiled"),
     f"matmul -n 9 --dtype i8 --batch 2 {ONCE}": ([ADA], "count_tensor_cycles matmul_repack"),
     f"matmul -n 9 --dtype f8 --layout nt --batch 2 --cache rotate --kernel cublas {ONCE}": (

@@ -17,10 +17,11 @@ pytestmark = [
 SHAPES = ["97x89x83", "72x80x48"]
 BATCHED_SHAPES = ["33x41x83", "40x48x48"]
 WGMMA_SHAPES = ["264x520x136", "72x136x1032", "8x8x8200"]
+GEMV_SHAPES = ["37x1x264", "38x1x263", "1x44x67", "1x45x67"]
 # Kernels that are run together, the types that they are limited to, and their further shapes.
 GROUPS = {
     "simple": (["naive", "tiled"], None, []),
-    "simt": (["simt"], None, ["2047x2044x9"]),
+    "simt": (["simt"], None, ["2047x2044x9", *GEMV_SHAPES]),
     "mma": (["mma"], None, ["8x8x4104"]),
     "tma": (["tma"], None, ["136x136x520"]),
     "wgmma": (["wgmma"], None, WGMMA_SHAPES),

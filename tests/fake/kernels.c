@@ -7,6 +7,7 @@
 #include "kernels/hello.h"
 #include "kernels/index.h"
 #include "kernels/inspect.h"
+#include "kernels/matmul/gemv.h"
 #include "kernels/matmul/ozaki.h"
 #include "kernels/matmul/pipelined.h"
 #include "kernels/matmul/reduce.h"
@@ -163,6 +164,7 @@ static const struct family {
     {FAMILY(matmul_args), fake_multiply, matmul_effect},
     {FAMILY(wgmma_args), fake_wgmma, wgmma_effect},
     {FAMILY(pipelined_args), fake_pipelined, matmul_effect},
+    {FAMILY(gemv_args), fake_multiply, matmul_effect},
     {FAMILY(tma_args), fake_multiply, matmul_effect},
     {FAMILY(reference_args), fake_reference, NULL},
 };

@@ -4,6 +4,7 @@
 #include "check.h"
 #include "data/dtype.h"
 #include "data/source.h"
+#include "kernels/matmul/gemv.h"
 #include "kernels/matmul/wgmma.h"
 
 #include <stdlib.h>
@@ -156,6 +157,27 @@ static void choices_suit_the_shape(const struct device_facts *card, enum instruc
     CHECK(blocks_of(small) > card->multiprocessors / 4);
 }
 
+static void gemv_covers_any_shape(const struct device_facts *card) {
+    int chosen = 0;
+    for (uint64_t round = 0; round < 4000; round++) {
+        const int64_t results = random_side(round, 0, 20);
+        struct tiling_problem problem = problem_on(
+            card, INSTRUCTION_FMA, round % 8 < 4 ? TYPE_F32 : TYPE_F64, round % 2 ? results : 1,
+            round % 2 ? 1 : results, random_side(round, 1, 17), round % 4 < 2);
+        problem.batch = random_side(round, 2, 6);
+        const struct gemv_tiling tiling = choose_gemv_tiling(&problem, round % 3 == 0);
+        CHECK(tiling.tiles > 0 || results < 512 * card->multiprocessors);
+        if (tiling.tiles == 0)
+            continue;
+        chosen++;
+        CHECK(tiling.tiles == ceil_div(results, tiling.groups * GEMV_THREAD_RESULTS));
+        CHECK(tiling.tiles * problem.batch > card->multiprocessors / 3 || problem.k <= 8192);
+        CHECK(tiling.slices * tiling.groups <= GEMV_MAX_THREADS);
+        CHECK((tiling.slices & (tiling.slices - 1)) == 0 && tiling.slices <= problem.k);
+    }
+    CHECK(chosen > 1000);
+}
+
 static bool copies_through_l1(int64_t n, int64_t k, bool b_transposed, bool is_b) {
     const struct tiling_problem problem =
         problem_on(&a100, INSTRUCTION_MMA, TYPE_F16, 4096, n, k, b_transposed);
@@ -193,6 +215,7 @@ int main(void) {
                    {INSTRUCTION_MMA, TYPE_TF32, 80},
                    {INSTRUCTION_MMA, TYPE_F64, 80}};
     for (int card = 0; card < LENGTH_OF(cards); card++) {
+        gemv_covers_any_shape(cards[card]);
         for (int i = 0; i < LENGTH_OF(kernels); i++) {
             if (cards[card]->capability < kernels[i].first_capability)
                 continue;

@@ -29,6 +29,7 @@ struct matmul_plan {
     bool transposed;     /* as in struct tiling */
     bool b_k_major;      /* as the kernel reads it */
     struct tile_schedule schedule;
+    int64_t gemv_tiles;                     /* as in struct gemv_args; zero for other kernels */
     int64_t partials_offset, ranges_offset; /* in the workspace */
     struct ozaki_plan ozaki;
     struct cublas_product *cublas;
@@ -97,12 +98,27 @@ struct tiling_problem tiling_problem_of(const struct matmul_job *job, int width)
 bool plan_tiling(struct matmul_job *job, const struct tiling_problem *problem,
                  struct tiling *tiling, struct failure *failure);
 
+/* prepare_main_launch, with dependent launch where the GPU and its code have that. */
+bool prepare_dependent_launch(struct matmul_job *job, int min_capability, struct failure *failure);
+
+/* Of A, B and C, with a shared input counted for each product. */
+int64_t product_bytes(const struct matmul_args *product);
+
+/* For a kernel that reads most of its data once. Hopper's L2 has two partitions, and also keeps
+ * data in that of the SM that reads it. So data that nearly fills L2 stays there only if each block
+ * returns to the same SM, whereas dependent launch gives it whichever SM is free first. */
+bool depends_on_placement(const struct matmul_job *job);
+
 /* Adds up the partial results, if the schedule has any. */
 bool enqueue_reduce(const struct matmul_job *job, struct failure *failure);
 
-/* pipelined.c: simt and mma. */
+/* pipelined.c: simt.cu and mma.cu. */
 matmul_planner plan_pipelined;
 queue_work enqueue_pipelined;
+
+/* simt.c */
+matmul_planner plan_simt;
+queue_work enqueue_simt;
 
 /* tma.c */
 matmul_planner plan_tma;

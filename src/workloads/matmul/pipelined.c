@@ -13,25 +13,6 @@ static bool has_faster_than_mma(const struct device_facts *facts, enum element_t
     return facts->capability >= 90 && facts->capability / 10 != 12 && type != TYPE_F64;
 }
 
-/* Dependent launch needs code for sm_90, which a newer GPU lacks if it runs older PTX. */
-static bool prepare_launch(struct matmul_job *job, int min_capability, struct failure *failure) {
-    struct launch *launch = &job->plan.launch;
-    if (job->device->facts.capability >= 90) {
-        launch->dependent_launch = true;
-        launch->min_capability = 90;
-        struct failure too_old;
-        if (prepare_main_launch(job, &too_old))
-            return true;
-        if (too_old.cause != &cause_unsupported) {
-            *failure = too_old;
-            return false;
-        }
-    }
-    launch->dependent_launch = false;
-    launch->min_capability = min_capability;
-    return prepare_main_launch(job, failure);
-}
-
 /* Blocks that are launched while the previous kernel runs go to whichever SM has room, so one SM
  * may get several while another gets none. Unless they are so short that this costs less than the
  * launch latency that it hides, each asks for enough shared memory to keep that from happening. */
@@ -84,9 +65,11 @@ bool plan_pipelined(struct matmul_job *job, struct failure *failure) {
         job->plan.through_l1[input] = pipelined_through_l1(&problem, &tiling.kernel, input == 1);
     const bool f64_prefers_fma = gpu_resources_of(facts, INSTRUCTION_FMA, TYPE_F64).multiply_adds >
                                  gpu_resources_of(facts, INSTRUCTION_MMA, TYPE_F64).multiply_adds;
-    job->plan.is_slower_than_fma = is_mma && type == TYPE_F64 && f64_prefers_fma;
+    job->plan.is_slower_than_fma =
+        is_mma && type == TYPE_F64 &&
+        (f64_prefers_fma || choose_gemv_tiling(&problem, depends_on_placement(job)).tiles > 0);
     job->plan.below_card_limit = is_mma && has_faster_than_mma(facts, type);
-    return prepare_launch(job, is_mma ? first_with_mma(type) : 0, failure) &&
+    return prepare_dependent_launch(job, is_mma ? first_with_mma(type) : 0, failure) &&
            balance_blocks(job, &problem.gpu, &tiling, failure);
 }
 

@@ -77,3 +77,13 @@ void list_tilings(const struct tiling_problem *problem, tiling_visitor *visit, v
 
 /* Its tile has no rows if there is no candidate. */
 struct tiling choose_tiling(const struct tiling_problem *problem);
+
+/* For gemv.cu: a block has `groups` of threads for different results, each with `slices` of k. */
+struct gemv_tiling {
+    bool k_major, is_aligned; /* the matrix */
+    int64_t slices, groups;
+    int64_t tiles; /* of one product; zero if the problem does not suit that kernel */
+};
+
+/* `in_one_wave` prefers blocks that are all resident at once. */
+struct gemv_tiling choose_gemv_tiling(const struct tiling_problem *problem, bool in_one_wave);

@@ -1,4 +1,4 @@
-/* What the plans of simt, mma and wgmma share: their limits, their tiling, and split-K. */
+/* What the plans of simt, mma and wgmma share: limits, tiling, dependent launch and split-K. */
 #include "kernels/matmul/reduce.h"
 #include "workloads/matmul/job.h"
 
@@ -52,6 +52,35 @@ bool plan_tiling(struct matmul_job *job, const struct tiling_problem *problem,
         reserve_workspace(&job->plan, partials * schedule->tile.rows * schedule->tile.columns *
                                           accumulator_bytes(problem->type));
     return true;
+}
+
+/* Dependent launch needs code for sm_90, which a newer GPU lacks if it runs older PTX. */
+bool prepare_dependent_launch(struct matmul_job *job, int min_capability, struct failure *failure) {
+    struct launch *launch = &job->plan.launch;
+    if (job->device->facts.capability >= 90) {
+        launch->dependent_launch = true;
+        launch->min_capability = 90;
+        struct failure too_old;
+        if (prepare_main_launch(job, &too_old))
+            return true;
+        if (too_old.cause != &cause_unsupported) {
+            *failure = too_old;
+            return false;
+        }
+    }
+    launch->dependent_launch = false;
+    launch->min_capability = min_capability;
+    return prepare_main_launch(job, failure);
+}
+
+int64_t product_bytes(const struct matmul_args *product) {
+    return product->batch * ((product->m + product->n) * product->k * dtypes[product->type].bytes +
+                             product->m * product->n * dtypes[result_type(product->type)].bytes);
+}
+
+bool depends_on_placement(const struct matmul_job *job) {
+    const int64_t bytes = product_bytes(&job->product), l2_bytes = job->device->facts.l2_bytes;
+    return job->cache == CACHE_WARM && bytes > l2_bytes * 3 / 5 && bytes < l2_bytes * 5 / 6;
 }
 
 bool enqueue_reduce(const struct matmul_job *job, struct failure *failure) {

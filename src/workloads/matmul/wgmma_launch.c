@@ -55,11 +55,6 @@ static bool map_matrices(const struct matmul_job *job, struct wgmma_args *args,
             gpu_tensor_map(c, result_width, SUBTILE_ROWS, SWIZZLE_BYTES, &args->c, failure));
 }
 
-static int64_t total_bytes(const struct matmul_args *product) {
-    return product->batch * ((product->m + product->n) * product->k * dtypes[product->type].bytes +
-                             product->m * product->n * dtypes[result_type(product->type)].bytes);
-}
-
 static bool is_broadcast(const struct matmul_args *product, int input) {
     return (input ? product->stride_b : product->stride_a) == 0;
 }
@@ -82,7 +77,7 @@ static bool is_streamed(const struct matmul_job *job, int input) {
 /* A streamed input should not push the rest out of L2. But a product that L2 only just holds would
  * lose data that its next call needs. */
 static bool evicts_first(const struct matmul_job *job, int input) {
-    const int64_t bytes = total_bytes(&job->product), l2_bytes = job->device->facts.l2_bytes;
+    const int64_t bytes = product_bytes(&job->product), l2_bytes = job->device->facts.l2_bytes;
     return is_streamed(job, input) &&
            (job->cache != CACHE_WARM || bytes < l2_bytes / 3 || bytes > l2_bytes);
 }
@@ -93,7 +88,13 @@ static bool prefetches(const struct matmul_job *job, int input) {
     const struct device_facts *facts = &job->device->facts;
     return is_streamed(job, input) && 2 * job->plan.launch.grid.x > facts->multiprocessors &&
            (job->cache == CACHE_ROTATE ||
-            (job->cache == CACHE_WARM && total_bytes(&job->product) > facts->l2_bytes));
+            (job->cache == CACHE_WARM && product_bytes(&job->product) > facts->l2_bytes));
+}
+
+/* A grid with a block for every SM mostly keeps its placement with dependent launch too. */
+static bool needs_same_placement(const struct matmul_job *job) {
+    return (is_streamed(job, 0) || is_streamed(job, 1)) && depends_on_placement(job) &&
+           job->plan.launch.grid.x < job->device->facts.multiprocessors;
 }
 
 /* All blocks finish their tiles at about the same time, and a burst of stores would hold up their
@@ -159,7 +160,9 @@ static void list_first_units(const struct matmul_plan *plan, struct first_unit *
 }
 
 bool enqueue_packed_wgmma(void *context, struct failure *failure) {
-    const struct matmul_job oriented = orient(context), *job = &oriented;
+    struct matmul_job oriented = orient(context);
+    const struct matmul_job *job = &oriented;
+    oriented.plan.launch.dependent_launch &= !needs_same_placement(job);
     const struct matmul_plan *plan = &job->plan;
     struct wgmma_args args = {.product = job->product,
                               .schedule = plan->schedule,
